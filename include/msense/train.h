@@ -1,0 +1,123 @@
+/* Learning classifiers. Each trainer appends its stages to a builder whose current value is what
+ * the examples hold; name the classes afterwards with msense_add_output.
+ *
+ * The same seed, data and instruction set give the same model, on any number of threads. */
+#ifndef MSENSE_TRAIN_H
+#define MSENSE_TRAIN_H
+
+#include "msense/classifiers.h"
+
+MSENSE_BEGIN_DECLARATIONS
+
+#define MSENSE_MAX_CLASSES 4096
+
+typedef struct msense_examples {
+    msense_matrix rows;
+    const int32_t *labels; /* `count` class numbers; each class needs an example */
+    size_t count;
+    size_t classes;
+    const float *class_weights; /* optional: how much an example of each class counts */
+
+    /* Optional, for mixtures only: example i is all rows from ends[i - 1], or 0, up to ends[i].
+     * Without it, each row is an example. */
+    const size_t *ends;
+} msense_examples;
+
+/* Appends a stage that gives each column of `rows` mean 0 and, unless constant, deviation 1. */
+msense_status msense_train_scale(msense_builder *builder, msense_matrix rows,
+                                 const msense_context *context, msense_error *error);
+
+typedef enum msense_optimizer { MSENSE_ADAM, MSENSE_SGD } msense_optimizer;
+
+typedef struct msense_dnn_config {
+    const int32_t *hidden; /* units in each hidden layer */
+    size_t depth;
+    msense_activation activation;
+    msense_optimizer optimizer;
+    float learning_rate;
+    float momentum;     /* of SGD, and Adam's first moment */
+    float weight_decay; /* each step shrinks weights by learning_rate x weight_decay */
+    float dropout;      /* the share of hidden units silenced at each step */
+    size_t batch_size;
+    size_t epochs; /* at most */
+
+    /* Training stops after `patience` epochs in which the loss did not fall by `tolerance`; 0
+     * epochs turns that off. The loss is the training loss or, given a `validation` share, that of
+     * examples set aside from each class, and the best epoch's weights are then kept. */
+    size_t patience;
+    float tolerance;
+    float validation;
+
+    bool standardize;
+    uint64_t seed;
+} msense_dnn_config;
+
+msense_dnn_config msense_dnn_defaults(void);
+
+/* A fully connected network with a softmax, by cross-entropy. `epochs` gets the number run. */
+msense_status msense_train_dnn(msense_builder *builder, const msense_examples *examples,
+                               const msense_dnn_config *config, const msense_context *context,
+                               size_t *epochs, msense_error *error);
+
+typedef struct msense_gmm_config {
+    size_t components; /* 0 for as many as the data supports, up to 128 */
+
+    /* Fit one background mixture to all rows, then move its means towards each class by MAP
+     * adaptation: mean = (sum + relevance x background) / (count + relevance). Otherwise, fit a
+     * mixture to each class alone. */
+    bool adapt;
+    float relevance;
+
+    size_t iterations; /* of EM, at most */
+    float tolerance;   /* EM stops when the mean log-likelihood gains less */
+    float added_variance;
+    bool standardize;
+    uint64_t seed;
+} msense_gmm_config;
+
+msense_gmm_config msense_gmm_defaults(void);
+
+/* A diagonal Gaussian mixture for each class; the output is the posterior of the classes. */
+msense_status msense_train_gmm(msense_builder *builder, const msense_examples *examples,
+                               const msense_gmm_config *config, const msense_context *context,
+                               msense_error *error);
+
+typedef struct msense_svm_config {
+    msense_similarity similarity; /* a gamma of 0 means 1 / (width x variance of the rows) */
+    float cost;                   /* C, the price of a margin violation */
+    float tolerance;
+    bool probability;   /* give probabilities, calibrated by five-fold cross-validation */
+    size_t cache_bytes; /* for kernel values, on each thread */
+    bool standardize;
+    uint64_t seed;
+} msense_svm_config;
+
+msense_svm_config msense_svm_defaults(void);
+
+/* One machine for each pair of classes, by sequential minimal optimisation. */
+msense_status msense_train_svm(msense_builder *builder, const msense_examples *examples,
+                               const msense_svm_config *config, const msense_context *context,
+                               msense_error *error);
+
+typedef struct msense_forest_config {
+    size_t trees;
+    size_t max_depth; /* 0 for no limit */
+    size_t min_leaf;  /* distinct examples */
+    size_t features;  /* tried at each split; 0 for the square root of the width */
+    bool bootstrap;
+    uint64_t seed;
+} msense_forest_config;
+
+msense_forest_config msense_forest_defaults(void);
+
+/* A single decision tree: every example, and every feature at each split. */
+msense_forest_config msense_tree_defaults(void);
+
+/* Trees grown by Gini impurity, with exact thresholds. */
+msense_status msense_train_forest(msense_builder *builder, const msense_examples *examples,
+                                  const msense_forest_config *config, const msense_context *context,
+                                  msense_error *error);
+
+MSENSE_END_DECLARATIONS
+
+#endif

@@ -1,0 +1,135 @@
+#include "base/builder.h"
+
+static const msense_shape *current_shape(const msense_builder *builder) {
+    return msense_value_shape(builder->stages, builder->current, &builder->input);
+}
+
+msense_status msense_builder_new(msense_allocator allocator, size_t width, float rate,
+                                 msense_builder **builder, msense_error *error) {
+    MSENSE_REQUIRE(msense_input_is_valid(width, rate),
+                   "width must be from 1 to %zu, and rate from 0 to 1e8 Hz",
+                   (size_t)MSENSE_MAX_WIDTH);
+    msense_pool pool = {.allocator = allocator};
+    *builder = MSENSE_TAKE(&pool, msense_builder, 1);
+    if (!*builder)
+        return msense_out_of_memory(error);
+    (*builder)->pool = pool;
+    (*builder)->input = (msense_shape){.width = (uint32_t)width, .rate = rate};
+    return MSENSE_OK;
+}
+
+void msense_builder_release(msense_builder *builder) {
+    if (!builder)
+        return;
+    msense_pool pool = builder->pool;
+    msense_release(pool.allocator, builder->stages);
+    msense_pool_release(&pool);
+}
+
+size_t msense_builder_value(const msense_builder *builder) {
+    return builder->current;
+}
+
+msense_status msense_builder_select(msense_builder *builder, size_t value, msense_error *error) {
+    MSENSE_REQUIRE(value <= builder->stage_count, "value %zu does not exist", value);
+    builder->current = value;
+    return MSENSE_OK;
+}
+
+size_t msense_builder_width(const msense_builder *builder) {
+    return current_shape(builder)->width;
+}
+
+float msense_builder_rate(const msense_builder *builder) {
+    return current_shape(builder)->rate;
+}
+
+void *msense_new_table(msense_builder *builder, msense_stage *stage, size_t slot, uint64_t count) {
+    builder->pool.failed |= count > INT32_MAX / 4;
+    void *data = msense_pool_take(&builder->pool, count, 4);
+    stage->table[slot] = (msense_table){data, (uint32_t)(count * 4)};
+    return data;
+}
+
+void msense_copy_table(msense_builder *builder, msense_stage *stage, size_t slot,
+                       const void *source, uint64_t count) {
+    void *data = msense_new_table(builder, stage, slot, count);
+    if (data && count > 0)
+        memcpy(data, source, (size_t)count * 4);
+}
+
+msense_status msense_append(msense_builder *builder, msense_stage stage, msense_error *error) {
+    const size_t index = builder->stage_count;
+    MSENSE_REQUIRE(index < MSENSE_MAX_STAGES, "a model has at most %zu stages",
+                   (size_t)MSENSE_MAX_STAGES);
+    msense_stage *stages =
+        msense_grow(builder->pool.allocator, builder->stages, index * sizeof stage,
+                    (index + 1) * sizeof stage, &builder->stage_capacity);
+    if (stages)
+        builder->stages = stages;
+    if (!stages || builder->pool.failed)
+        return msense_out_of_memory(error);
+
+    stage.input[0] = (uint16_t)builder->current;
+    stages[index] = stage;
+    const char *problem = msense_stage_connect(stages, index, builder->input);
+    MSENSE_REQUIRE(!problem, "%s: %s", stage.kind->name, problem);
+    builder->current = ++builder->stage_count;
+    return MSENSE_OK;
+}
+
+static char *append_text(char *to, const char *text) {
+    const size_t size = strlen(text) + 1;
+    return (char *)memcpy(to, text, size) + size;
+}
+
+msense_status msense_add_output(msense_builder *builder, const char *name,
+                                const char *const *labels, size_t label_count,
+                                msense_label_type label_type, msense_error *error) {
+    const size_t width = msense_builder_width(builder);
+    MSENSE_REQUIRE(builder->output_count < MSENSE_MAX_OUTPUTS, "a model has at most %zu outputs",
+                   (size_t)MSENSE_MAX_OUTPUTS);
+    MSENSE_REQUIRE(label_count == 0 || label_count == width,
+                   "labels: %zu were given for %zu columns", label_count, width);
+    size_t size = strlen(name) + 1;
+    for (size_t i = 0; i < builder->output_count; i++) {
+        const msense_table *taken = &builder->outputs[i].text;
+        MSENSE_REQUIRE(taken->size < size || memcmp(taken->data, name, size) != 0,
+                       "name: there is already an output \"%s\"", name);
+    }
+    for (size_t i = 0; i < label_count; i++)
+        size += strlen(labels[i]) + 1;
+    char *text = size <= INT32_MAX ? MSENSE_TAKE(&builder->pool, char, size) : NULL;
+    if (!text)
+        return msense_out_of_memory(error);
+
+    builder->outputs[builder->output_count++] = (msense_output){
+        (uint32_t)builder->current, label_type, (uint32_t)label_count, {text, (uint32_t)size}};
+    text = append_text(text, name);
+    for (size_t i = 0; i < label_count; i++)
+        text = append_text(text, labels[i]);
+    return MSENSE_OK;
+}
+
+msense_status msense_require_matrix(const char *name, msense_matrix matrix, size_t rows,
+                                    size_t width, msense_error *error) {
+    MSENSE_REQUIRE(matrix.rows == rows && matrix.width == width,
+                   "%s must be %zu x %zu, not %zu x %zu", name, rows, width, matrix.rows,
+                   matrix.width);
+    for (size_t i = 0; i < rows * width; i++)
+        MSENSE_REQUIRE(isfinite(matrix.data[i]), "%s has a NaN or an infinity in row %zu", name,
+                       i / width);
+    return MSENSE_OK;
+}
+
+msense_status msense_rows_in(const msense_builder *builder, const char *name, float ms,
+                             size_t *rows, msense_error *error) {
+    const double rate = msense_builder_rate(builder);
+    MSENSE_REQUIRE(rate > 0, "%s needs samples with a rate", name);
+    /* The nudge keeps a duration that is a whole number of samples from rounding down. */
+    const double exact = rate * ms / 1000 * (1 + 2e-7);
+    MSENSE_REQUIRE(exact >= 1 && exact <= MSENSE_MAX_WIDTH, "%s must span from 1 to %zu samples",
+                   name, (size_t)MSENSE_MAX_WIDTH);
+    *rows = (size_t)exact;
+    return MSENSE_OK;
+}

@@ -1,0 +1,48 @@
+/* Included, through error.h or stage.h, before any code: what keeps every target's bits equal. */
+#ifndef MSENSE_BASE_PORTABLE_H
+#define MSENSE_BASE_PORTABLE_H
+
+/* Said here and not in the build, so that it survives being copied into a firmware project. */
+#if defined(__clang__)
+#pragma STDC FP_CONTRACT OFF
+#else
+#pragma GCC optimize("fp-contract=off")
+#endif
+
+#if defined(__FAST_MATH__)
+#error "msense relies on IEEE arithmetic: build it without -ffast-math"
+#endif
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "msense reads little-endian tables in place"
+#endif
+
+#include "msense/base.h"
+
+#if __STDC_HOSTED__
+#include <math.h>
+#include <string.h>
+#else
+/* Bare-metal toolchains can have these routines and yet lack their headers. */
+#include "base/freestanding.h"
+#endif
+
+#define MSENSE_PI 3.14159265358979323846
+
+static inline size_t msense_min(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static inline size_t msense_max(size_t a, size_t b) {
+    return a > b ? a : b;
+}
+
+static inline uint64_t msense_round_up(uint64_t value, uint64_t multiple) {
+    return (value + multiple - 1) / multiple * multiple;
+}
+
+static inline void msense_copy(float *to, const float *from, size_t count) {
+    if (count > 0) /* an empty matrix may have no data pointer */
+        memcpy(to, from, count * sizeof *to);
+}
+
+#endif

@@ -1,0 +1,36 @@
+#include "base/stage.h"
+
+const char *msense_stage_connect(msense_stage *stages, size_t index, msense_shape input) {
+    msense_stage *stage = &stages[index];
+    if (!stage->kind->reads_two)
+        stage->input[1] = stage->input[0];
+    for (size_t i = 0; i < 2; i++) {
+        if (stage->input[i] > index)
+            return "it reads a value that does not exist yet";
+        stage->in[i] = *msense_value_shape(stages, stage->input[i], &input);
+    }
+    const bool in_step = stage->in[0].pacer == stage->in[1].pacer;
+    if (!in_step && !(stage->in[0].per_window && stage->in[1].per_window))
+        return "the rows of its two inputs do not come together";
+
+    stage->out = stage->in[0];
+    stage->out.meaning = MSENSE_FEATURES;
+    if (stage->kind->pace != MSENSE_EACH_ROW || !in_step)
+        stage->out.pacer = (uint16_t)(index + 1);
+    const char *problem = stage->kind->check(stage);
+    if (!problem && msense_width(stage->out.width) == 0)
+        return "its rows would be empty or wider than MSENSE_MAX_WIDTH";
+    return problem;
+}
+
+void msense_give_one_row(msense_stage *stage, uint64_t width) {
+    stage->out.width = msense_width(width);
+    stage->out.rate = 0;
+    stage->out.per_window = true;
+}
+
+uint64_t msense_one_row(const msense_stage *stage, uint64_t rows) {
+    (void)stage;
+    (void)rows;
+    return 1;
+}

@@ -1,0 +1,39 @@
+/* What running and training support vector machines share. */
+#ifndef MSENSE_CLASSIFIERS_SVM_H
+#define MSENSE_CLASSIFIERS_SVM_H
+
+#include "kernels/kernels.h"
+
+static inline uint64_t msense_pair_count(uint64_t classes) {
+    return classes * (classes - 1) / 2;
+}
+
+/* The number of the pair of a class and the `other`-th of the remaining classes. */
+static inline size_t msense_pair_of(size_t own, size_t other, size_t classes) {
+    const size_t first = other < own ? other : own;
+    const size_t second = other < own ? own : other + 1;
+    return first * (2 * classes - first - 3) / 2 + second - 1;
+}
+
+/* Whether a stage's input has one column for each pair of these classes. */
+static inline bool msense_reads_pairs(const msense_stage *stage, uint32_t classes) {
+    return classes >= 2 && msense_pair_count(classes) == stage->in[0].width;
+}
+
+/* Vectors, ready to be compared with rows. */
+typedef struct msense_vector_bank {
+    size_t count;
+    const float *panels; /* width x count */
+    const float *squared_norms;
+} msense_vector_bank;
+
+/* Fills msense_padded(width, count) floats of panels, and a norm for each vector. */
+void msense_fill_vector_bank(msense_matrix vectors, float *panels, float *squared_norms);
+
+/* Writes the similarity of each row to each vector, in rows `stride` floats apart. */
+void msense_compare(const msense_kernels *kernels, const msense_similarity *similarity,
+                    msense_matrix rows, const msense_vector_bank *bank, float *out, size_t stride);
+
+msense_status msense_check_similarity(const msense_similarity *similarity, msense_error *error);
+
+#endif

@@ -1,0 +1,63 @@
+/* Every kernel, for the instruction set of the file that includes this. That file defines:
+ *
+ *     KERNELS, SIMD          the table's name, and its msense_simd
+ *     LANES, vf              the floats in a vector, and the vector type
+ *     TILE_ROWS, TILE_VECTORS  the block of a matrix product that fits in its registers
+ *     vmin, vmax             the second operand if either is a NaN, or else a NaN
+ *     vfma, vsqrt            a x b + c, fused where that is fast; the square root
+ *     vload_first, vstore_first  fewer than LANES floats, touching no others; loads fill with 0
+ *     vgreater_bits          bit i set where a[i] > b[i]
+ *     vtranspose             of LANES vectors, in place
+ */
+#include "kernels/body/vector.h"
+
+#include "kernels/body/bands.h"
+#include "kernels/body/elementwise.h"
+#include "kernels/body/forest.h"
+#include "kernels/body/mixture.h"
+#include "kernels/body/multiply.h"
+#include "kernels/body/plp.h"
+#include "kernels/body/real_fft.h"
+#include "kernels/body/resample.h"
+#include "kernels/body/summary.h"
+
+#ifndef MSENSE_INFERENCE_ONLY
+#include "kernels/body/descent.h"
+#include "kernels/body/dual.h"
+#include "kernels/body/expectation.h"
+
+static const msense_training_kernels training_kernels = {
+    .transpose = transpose,
+    .chain_activation = chain_activation,
+    .drop = drop,
+    .descend = descend,
+    .expect = expect,
+    .step_dual = step_dual,
+    .pick_partner = pick_partner,
+};
+#endif
+
+const msense_kernels KERNELS = {
+    .simd = SIMD,
+    .lanes = LANES,
+    .all_finite = all_finite,
+    .from_pcm = from_pcm,
+    .scale = scale,
+    .resample = resample,
+    .complex_fft = complex_fft,
+    .rfft = rfft,
+    .irfft = irfft,
+    .bands = bands,
+    .plp = plp,
+    .deltas = deltas,
+    .summary = summary,
+    .multiply = multiply,
+    .activate = activate,
+    .softmax = softmax,
+    .score_mixtures = score_mixtures,
+    .similarity = similarity,
+    .forest = forest,
+#ifndef MSENSE_INFERENCE_ONLY
+    .training = &training_kernels,
+#endif
+};

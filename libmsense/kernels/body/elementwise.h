@@ -1,0 +1,128 @@
+/* Kernels whose lanes are neighbours in memory. */
+#pragma once
+#include "kernels/body/math.h"
+
+static bool all_finite(const float *values, size_t count) {
+    /* Adding 1 to an exponent of all ones carries into the sign. */
+    vu carries = {0};
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        carries |= ((vu)vbits(vload(values + i)) & 0x7f800000U) + 0x00800000U;
+    carries |= ((vu)vbits(vload_first(values + i, count - i)) & 0x7f800000U) + 0x00800000U;
+    return vgreater_bits(VCONVERT((vi)(carries >> 31), vf), vsplat(0)) == 0;
+}
+
+static void from_pcm(const int16_t *pcm, size_t count, float *out) {
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        vpcm samples;
+        __builtin_memcpy(&samples, pcm + i, sizeof samples);
+        vstore(out + i, VCONVERT(VCONVERT(samples, vi), vf) * 0x1p-15F);
+    }
+    for (; i < count; i++)
+        out[i] = (float)pcm[i] * 0x1p-15F;
+}
+
+static void scale(msense_matrix rows, const float *offsets, const float *gains, float *out) {
+    for (size_t start = 0; start < rows.rows * rows.width; start += rows.width)
+        for (size_t i = 0; i < rows.width; i += LANES) {
+            const size_t left = rows.width - i;
+            const vf x = vload_up_to(rows.data + start + i, left) - vload_up_to(offsets + i, left);
+            vstore_up_to(out + start + i, x * vload_up_to(gains + i, left), left);
+        }
+}
+
+static void deltas(msense_matrix rows, const float *taps, size_t order, size_t span, float *out) {
+    const size_t width = rows.width;
+    for (size_t row = 0; row + span <= rows.rows; row++, out += (order + 1) * width)
+        for (size_t i = 0; i < width; i += LANES) {
+            const size_t left = width - i;
+            const float *run = rows.data + row * width + i;
+            const vf middle = vload_up_to(run + span / 2 * width, left);
+            vstore_up_to(out + i, middle, left);
+            for (size_t derivative = 0; derivative < order; derivative++) {
+                /* Taps sum to 0, so taking the middle off changes only the rounding: it makes the
+                 * slope of a constant exactly 0. */
+                vf sum = vsplat(0);
+                for (size_t tap = 0; tap < span; tap++)
+                    sum += (vload_up_to(run + tap * width, left) - middle) *
+                           taps[derivative * span + tap];
+                vstore_up_to(out + (derivative + 1) * width + i, sum, left);
+            }
+        }
+}
+
+INLINE vf activated(msense_activation activation, vf x) {
+    switch (activation) {
+    case MSENSE_RELU:
+        return vmax(vsplat(0), x);
+    case MSENSE_SIGMOID:
+        return 1 / (1 + vexp(-x, MAY_FUSE));
+    case MSENSE_TANH:
+        return 1 - 2 / (1 + vexp(x + x, MAY_FUSE));
+    default:
+        return x;
+    }
+}
+
+static void activate(msense_activation activation, float *values, size_t count) {
+    if (activation == MSENSE_IDENTITY)
+        return;
+    for (size_t i = 0; i < count; i += LANES)
+        vstore_up_to(values + i, activated(activation, vload_up_to(values + i, count - i)),
+                     count - i);
+}
+
+/* Rows are usually much narrower than a vector, so only the costly part is done in vectors, across
+ * the ends of rows. */
+static void softmax(msense_matrix rows, float *out) {
+    const size_t count = rows.rows * rows.width;
+    for (size_t start = 0; start < count; start += rows.width) {
+        float peak = rows.data[start];
+        for (size_t i = start + 1; i < start + rows.width; i++)
+            peak = rows.data[i] > peak ? rows.data[i] : peak;
+        for (size_t i = start; i < start + rows.width; i++)
+            out[i] = rows.data[i] - peak;
+    }
+    for (size_t i = 0; i < count; i += LANES)
+        vstore_up_to(out + i, vexp(vload_up_to(out + i, count - i), MAY_FUSE), count - i);
+    for (size_t start = 0; start < count; start += rows.width) {
+        float sum = 0;
+        for (size_t i = start; i < start + rows.width; i++)
+            sum += out[i];
+        const float share = 1 / sum;
+        for (size_t i = start; i < start + rows.width; i++)
+            out[i] *= share;
+    }
+}
+
+INLINE vf whole_power(vf base, unsigned degree) {
+    vf power = vsplat(1);
+    for (; degree > 0; degree /= 2, base *= base)
+        if (degree % 2 == 1)
+            power *= base;
+    return power;
+}
+
+static void similarity(const msense_similarity *similarity, const float *row, size_t width,
+                       const float *squared_norms, float *dots, size_t count) {
+    const vf gamma = vsplat(similarity->gamma);
+    if (similarity->kernel == MSENSE_SVM_POLYNOMIAL)
+        for (size_t i = 0; i < count; i += LANES) {
+            const vf base =
+                vfma(vload_up_to(dots + i, count - i), gamma, vsplat(similarity->coef0));
+            vstore_up_to(dots + i, whole_power(base, similarity->degree), count - i);
+        }
+    if (similarity->kernel != MSENSE_SVM_RBF)
+        return;
+
+    vf squares = vsplat(0);
+    for (size_t i = 0; i < width; i += LANES)
+        squares += vload_up_to(row + i, width - i) * vload_up_to(row + i, width - i);
+    const float row_norm = vsum(squares);
+    for (size_t i = 0; i < count; i += LANES) {
+        const vf norms = vload_up_to(squared_norms + i, count - i) + row_norm;
+        const vf closeness = vfma(vload_up_to(dots + i, count - i), vsplat(2), -norms);
+        vstore_up_to(dots + i, vexp(vmin(vsplat(0), closeness) * gamma, MAY_FUSE), count - i);
+    }
+}

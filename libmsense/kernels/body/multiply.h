@@ -1,0 +1,92 @@
+/* The matrix product, in tiles whose sums stay in registers for the whole depth. */
+#pragma once
+#include "kernels/body/vector.h"
+
+/* A single row reuses no weights, so it needs more columns to keep the multipliers busy. */
+enum { ROW_VECTORS = 8 };
+
+/* Columns from `column` on, whose rows in the right-hand matrix are `stride` floats apart. A tile
+ * starts at a multiple of its own width, so it lies within a panel or covers whole panels. */
+typedef struct strip {
+    size_t column;
+    size_t stride;
+} strip;
+
+INLINE void multiply_tile(const msense_product *p, size_t row, strip at, size_t rows,
+                          size_t vectors) {
+    const float *left = p->left.data + row * p->left.row_stride;
+    const float *right =
+        p->right.data + at.column / MSENSE_PANEL * p->right.panel_stride + at.column % MSENSE_PANEL;
+    const size_t columns_left = p->columns - at.column;
+
+    vf sums[TILE_ROWS][ROW_VECTORS];
+    UNROLL
+    for (size_t v = 0; v < vectors; v++) {
+        const vf bias = p->bias
+                            ? vload_up_to(p->bias + at.column + v * LANES, columns_left - v * LANES)
+                            : vsplat(0);
+        UNROLL
+        for (size_t r = 0; r < rows; r++)
+            sums[r][v] = bias;
+    }
+    for (size_t k = p->depth; k > 0; k--, left += p->left.column_stride, right += at.stride) {
+        vf weights[ROW_VECTORS];
+        UNROLL
+        for (size_t v = 0; v < vectors; v++)
+            weights[v] = vload(right + v * LANES / MSENSE_PANEL * p->right.panel_stride +
+                               v * LANES % MSENSE_PANEL);
+        UNROLL
+        for (size_t r = 0; r < rows; r++) {
+            const vf x = vsplat(left[r * p->left.row_stride]);
+            UNROLL
+            for (size_t v = 0; v < vectors; v++)
+                sums[r][v] = vfma(x, weights[v], sums[r][v]);
+        }
+    }
+    float *out = p->out + row * p->out_stride + at.column;
+    const size_t out_stride = p->out_stride;
+    UNROLL
+    for (size_t r = 0; r < rows; r++) {
+        UNROLL
+        for (size_t v = 0; v < vectors; v++)
+            if (v + 1 < vectors)
+                vstore(out + r * out_stride + v * LANES, sums[r][v]);
+            else
+                vstore_up_to(out + r * out_stride + v * LANES, sums[r][v],
+                             columns_left - v * LANES);
+    }
+}
+
+/* All rows, for as many strips of `vectors` as fit before `end`. Returns the strip after them. */
+INLINE strip multiply_strips(const msense_product *p, strip at, size_t end, size_t vectors) {
+    for (; at.column + (vectors - 1) * LANES < end; at.column += vectors * LANES) {
+        size_t row = 0;
+        if (vectors <= TILE_VECTORS) {
+            for (; row + TILE_ROWS <= p->rows; row += TILE_ROWS)
+                multiply_tile(p, row, at, TILE_ROWS, vectors);
+            for (; TILE_ROWS > 4 && row + 4 <= p->rows; row += 4)
+                multiply_tile(p, row, at, msense_min(4, TILE_ROWS), vectors);
+            for (; TILE_ROWS > 2 && row + 2 <= p->rows; row += 2)
+                multiply_tile(p, row, at, msense_min(2, TILE_ROWS), vectors);
+        }
+        for (; (TILE_ROWS > 1 || vectors > TILE_VECTORS) && row < p->rows; row++)
+            multiply_tile(p, row, at, 1, vectors);
+    }
+    return at;
+}
+
+static void multiply_columns(const msense_product *p, strip at, size_t end) {
+    if (p->rows == 1 || TILE_VECTORS >= 8)
+        at = multiply_strips(p, at, end, 8);
+    if (p->rows == 1 || TILE_VECTORS >= 4)
+        at = multiply_strips(p, at, end, 4);
+    at = multiply_strips(p, at, end, 2);
+    multiply_strips(p, at, end, 1);
+}
+
+static void multiply(const msense_product *product) {
+    const size_t in_full_panels = product->columns / MSENSE_PANEL * MSENSE_PANEL;
+    multiply_columns(product, (strip){0, product->right.row_stride}, in_full_panels);
+    multiply_columns(product, (strip){in_full_panels, product->right.last_row_stride},
+                     product->columns);
+}

@@ -1,0 +1,122 @@
+/* Operations that read the same on vectors and on plain floats. */
+#pragma once
+
+#if LANES == 1
+typedef int32_t vi;
+typedef uint32_t vu;
+typedef int16_t vpcm;
+#define VCONVERT(v, type) ((type)(v))
+#else
+typedef int32_t vi __attribute__((vector_size(sizeof(vf))));
+typedef uint32_t vu __attribute__((vector_size(sizeof(vf))));
+typedef int16_t vpcm __attribute__((vector_size(sizeof(vf) / 2)));
+#define VCONVERT(v, type) __builtin_convertvector(v, type)
+#endif
+
+typedef vf unaligned_vf __attribute__((aligned(4), may_alias));
+
+typedef union lanes {
+    vf floats;
+    vi bits;
+    float lane[LANES];
+} lanes;
+
+INLINE vi vbits(vf v) {
+    return (lanes){.floats = v}.bits;
+}
+
+INLINE vf vfrom_bits(vi bits) {
+    return (lanes){.bits = bits}.floats;
+}
+
+INLINE float vlane(vf v, size_t lane) {
+    return (lanes){.floats = v}.lane[lane];
+}
+
+INLINE vf vsplat(float x) {
+    return x - (vf){0}; /* unlike adding 0, this keeps -0 and so compiles to nothing */
+}
+
+/* 0, 1, 2 ... */
+INLINE vf vindices(void) {
+    lanes indices;
+    UNROLL
+    for (size_t lane = 0; lane < LANES; lane++)
+        indices.lane[lane] = (float)lane;
+    return indices.floats;
+}
+
+/* `yes` in the lanes where a comparison held. */
+INLINE vf vselect(vi comparison, vf yes, vf no) {
+#if LANES == 1
+    return comparison ? yes : no;
+#else
+    return vfrom_bits((comparison & vbits(yes)) | (~comparison & vbits(no)));
+#endif
+}
+
+INLINE vf vload(const float *from) {
+    return *(const unaligned_vf *)from;
+}
+
+INLINE void vstore(float *to, vf v) {
+    *(unaligned_vf *)to = v;
+}
+
+/* A whole vector or, at the end of an array, the floats that are `left`: at least one. */
+INLINE vf vload_up_to(const float *from, size_t left) {
+    return LANES == 1 || left >= LANES ? vload(from) : vload_first(from, left);
+}
+
+INLINE void vstore_up_to(float *to, vf v, size_t left) {
+    if (LANES == 1 || left >= LANES)
+        vstore(to, v);
+    else
+        vstore_first(to, v, left);
+}
+
+/* Not exact: the order depends on the width. */
+INLINE float vsum(vf v) {
+    float sum = 0;
+    UNROLL
+    for (size_t lane = 0; lane < LANES; lane++)
+        sum += vlane(v, lane);
+    return sum;
+}
+
+/* Most front-end kernels work on one row per lane, so that each is written as for a single row
+ * and no sum crosses lanes. These two move between that form and rows in memory. */
+
+/* columns[c] gets column c of the rows from `first` on. Spare lanes repeat the last row. */
+static void gather_columns(msense_matrix rows, size_t first, vf *columns, size_t column_stride) {
+    const float *from = rows.data + first * rows.width;
+    const size_t last = rows.rows - first - 1;
+    for (size_t column = 0; column < rows.width; column += LANES) {
+        const size_t left = rows.width - column;
+        vf block[LANES];
+        UNROLL
+        for (size_t i = 0; i < LANES; i++)
+            block[i] = vload_up_to(from + msense_min(i, last) * rows.width + column, left);
+        vtranspose(block);
+        UNROLL
+        for (size_t i = 0; i < LANES; i++)
+            if (i < left)
+                columns[(column + i) * column_stride] = block[i];
+    }
+}
+
+/* Writes the lanes as rows of `width` floats: as many of them as there are `rows_left`. */
+static void scatter_columns(const vf *columns, size_t width, float *out, size_t rows_left) {
+    for (size_t column = 0; column < width; column += LANES) {
+        const size_t left = width - column;
+        vf block[LANES];
+        UNROLL
+        for (size_t i = 0; i < LANES; i++)
+            block[i] = columns[column + msense_min(i, left - 1)];
+        vtranspose(block);
+        UNROLL
+        for (size_t i = 0; i < LANES; i++)
+            if (i < rows_left)
+                vstore_up_to(out + i * width + column, block[i], left);
+    }
+}

@@ -1,0 +1,35 @@
+/* The tables of a real FFT, and how they are laid out in one array of floats. */
+#ifndef MSENSE_KERNELS_FFT_PLAN_H
+#define MSENSE_KERNELS_FFT_PLAN_H
+
+#include "base/portable.h"
+
+typedef struct msense_complex {
+    float re;
+    float im;
+} msense_complex;
+
+/* An even length is transformed as half as many complex points. Where the number of points has a
+ * factor above 5, Bluestein's method turns the transform into a convolution of a smooth size. */
+typedef struct msense_fft_plan {
+    size_t length;
+    size_t points;
+    size_t size;                  /* of the transforms that are run; `points` if that is smooth */
+    const msense_complex *roots;  /* exp(-2 pi i k / size), for k < size */
+    const msense_complex *splits; /* exp(-2 pi i k / length), for k <= length / 4 */
+    const msense_complex *chirp;  /* exp(-pi i k^2 / points), for k < points */
+    const msense_complex *chirp_spectrum; /* of the conjugate chirp, wrapped around, over size */
+} msense_fft_plan;
+
+/* The number of floats in the tables for a length from 1 to MSENSE_MAX_WIDTH. */
+size_t msense_fft_table_size(size_t length);
+
+/* Points a plan at such tables. Without them, it has only the sizes. */
+msense_fft_plan msense_fft_plan_over(size_t length, const float *tables);
+
+/* In vectors: two buffers of `size` complex numbers, and one spare number each. */
+static inline uint64_t msense_fft_scratch(const msense_fft_plan *plan) {
+    return 4 * ((uint64_t)plan->size + 1);
+}
+
+#endif

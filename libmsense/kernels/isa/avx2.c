@@ -1,0 +1,73 @@
+#include "kernels/isa/common.h"
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+
+TARGET_BEGIN("avx2,fma,bmi,bmi2")
+
+#define KERNELS msense_avx2_kernels
+#define SIMD MSENSE_SIMD_AVX2
+#define LANES 8
+#define TILE_ROWS 6
+#define TILE_VECTORS 2
+
+typedef __m256 vf;
+
+#define vmin _mm256_min_ps
+#define vmax _mm256_max_ps
+#define vfma _mm256_fmadd_ps
+#define vsqrt _mm256_sqrt_ps
+
+INLINE __m256i first_lanes(size_t count) {
+    return _mm256_cmpgt_epi32(_mm256_set1_epi32((int)count),
+                              _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+}
+
+INLINE vf vload_first(const float *from, size_t count) {
+    return _mm256_maskload_ps(from, first_lanes(count));
+}
+
+/* In three plain stores, since AMD processors run the masked store in microcode. */
+INLINE void vstore_first(float *to, vf v, size_t count) {
+    __m128 rest = _mm256_castps256_ps128(v);
+    if (count & 4) {
+        _mm_storeu_ps(to, rest);
+        rest = _mm256_extractf128_ps(v, 1);
+    }
+    if (count & 2) {
+        _mm_storeu_si64(to + (count & 4), _mm_castps_si128(rest));
+        rest = _mm_movehl_ps(rest, rest);
+    }
+    if (count & 1)
+        _mm_store_ss(to + (count & 6), rest);
+}
+
+INLINE unsigned vgreater_bits(vf a, vf b) {
+    return (unsigned)_mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_GT_OQ));
+}
+
+/* Transposes the four 4 x 4 quarters, then swaps the two off the diagonal. */
+INLINE void vtranspose(vf *rows) {
+    vf quarters[LANES];
+    UNROLL
+    for (size_t i = 0; i < LANES; i += 4) {
+        const vf a = _mm256_unpacklo_ps(rows[i], rows[i + 1]);
+        const vf b = _mm256_unpackhi_ps(rows[i], rows[i + 1]);
+        const vf c = _mm256_unpacklo_ps(rows[i + 2], rows[i + 3]);
+        const vf d = _mm256_unpackhi_ps(rows[i + 2], rows[i + 3]);
+        quarters[i] = _mm256_shuffle_ps(a, c, 0x44);
+        quarters[i + 1] = _mm256_shuffle_ps(a, c, 0xee);
+        quarters[i + 2] = _mm256_shuffle_ps(b, d, 0x44);
+        quarters[i + 3] = _mm256_shuffle_ps(b, d, 0xee);
+    }
+    UNROLL
+    for (size_t i = 0; i < 4; i++) {
+        rows[i] = _mm256_permute2f128_ps(quarters[i], quarters[i + 4], 0x20);
+        rows[i + 4] = _mm256_permute2f128_ps(quarters[i], quarters[i + 4], 0x31);
+    }
+}
+
+#include "kernels/bodies.h"
+
+TARGET_END
+#endif

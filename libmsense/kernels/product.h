@@ -1,0 +1,62 @@
+/* The one matrix product behind dense layers, SVMs and training. */
+#ifndef MSENSE_KERNELS_PRODUCT_H
+#define MSENSE_KERNELS_PRODUCT_H
+
+#include "base/portable.h"
+
+/* Weights are stored as panels: all rows of the first 16 columns, then of the next 16, and so on.
+ * The last panel is only as wide as it needs to be. Kernels load whole vectors from it and drop
+ * the excess lanes, so every right-hand matrix is followed by MSENSE_PANEL floats of padding. */
+enum { MSENSE_PANEL = 16 };
+
+typedef struct msense_left {
+    const float *data;
+    size_t row_stride;
+    size_t column_stride;
+} msense_left;
+
+typedef struct msense_right {
+    const float *data;
+    size_t panel_stride;
+    size_t row_stride;
+    size_t last_row_stride; /* within a narrow last panel */
+} msense_right;
+
+/* out = left x right + bias. Each element is summed in order of depth, so that neither the number
+ * of rows nor the tiling changes it. */
+typedef struct msense_product {
+    size_t rows;
+    size_t depth;
+    size_t columns;
+    msense_left left;
+    msense_right right;
+    const float *bias; /* per column, or NULL */
+    float *out;
+    size_t out_stride;
+} msense_product;
+
+static inline msense_left msense_by_rows(const float *data, size_t width) {
+    return (msense_left){data, width, 1};
+}
+
+static inline msense_left msense_transposed(const float *data, size_t width) {
+    return (msense_left){data, 1, width};
+}
+
+static inline msense_right msense_row_major(const float *data, size_t width) {
+    return (msense_right){data, MSENSE_PANEL, width, width};
+}
+
+static inline msense_right msense_panels(const float *data, size_t depth, size_t columns) {
+    return (msense_right){data, MSENSE_PANEL * depth, MSENSE_PANEL, columns % MSENSE_PANEL};
+}
+
+/* The floats to allocate for a right-hand matrix. */
+static inline uint64_t msense_padded(uint64_t depth, uint64_t columns) {
+    return depth * columns + MSENSE_PANEL;
+}
+
+/* Writes a depth x columns matrix as panels. */
+void msense_pack_panels(msense_left source, size_t depth, size_t columns, float *panels);
+
+#endif

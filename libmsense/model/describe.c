@@ -1,0 +1,69 @@
+/* Answering questions about an open model. */
+#include "model/model.h"
+
+msense_model_info msense_model_describe(const msense_model *model) {
+    bool rowwise = true;
+    for (size_t i = 0; i < model->stage_count; i++)
+        rowwise &= model->stages[i].kind->pace == MSENSE_EACH_ROW;
+    return (msense_model_info){.bytes = model->bytes,
+                               .size = model->size,
+                               .memory =
+                                   msense_model_memory(model->stage_count, model->output_count),
+                               .width = model->input.width,
+                               .rate = model->input.rate,
+                               .audio = model->audio,
+                               .stages = model->stage_count,
+                               .outputs = model->output_count,
+                               .rowwise = rowwise};
+}
+
+/* Works back along the first inputs. */
+static size_t shortest_input(const msense_model *model, size_t value) {
+    uint64_t rows = 1;
+    for (; value > 0 && rows <= UINT32_MAX; value = model->stages[value - 1].input[0]) {
+        const msense_stage *stage = &model->stages[value - 1];
+        if (stage->kind->least_input)
+            rows = stage->kind->least_input(stage, rows);
+    }
+    return msense_count(rows).count;
+}
+
+msense_output_info msense_model_output(const msense_model *model, size_t output) {
+    if (output >= model->output_count)
+        return (msense_output_info){0};
+    const msense_output *record = &model->outputs[output];
+    const msense_shape *shape = msense_shape_of(model, record->value);
+    /* Naming the columns is what makes plain numbers, such as a last layer's, into scores. */
+    const bool named = record->labels > 0 && shape->meaning == MSENSE_FEATURES;
+    return (msense_output_info){.name = record->text.data,
+                                .width = shape->width,
+                                .rate = shape->rate,
+                                .meaning = named ? MSENSE_SCORES : (msense_meaning)shape->meaning,
+                                .labels = record->labels,
+                                .label_type = (msense_label_type)record->label_type,
+                                .per_window = shape->per_window,
+                                .shortest = shortest_input(model, record->value)};
+}
+
+const char *msense_model_label(const msense_model *model, size_t output, size_t index) {
+    if (output >= model->output_count || index >= model->outputs[output].labels)
+        return NULL;
+    const char *text = model->outputs[output].text.data;
+    for (size_t skipped = 0; skipped <= index; skipped++)
+        text += strlen(text) + 1;
+    return text;
+}
+
+msense_stage_info msense_model_stage(const msense_model *model, size_t stage) {
+    if (stage >= model->stage_count)
+        return (msense_stage_info){0};
+    const msense_stage *record = &model->stages[stage];
+    size_t bytes = 0;
+    for (size_t slot = 0; slot < MSENSE_MAX_TABLES; slot++)
+        bytes += record->table[slot].size;
+    return (msense_stage_info){.kind = record->kind->name,
+                               .input = record->input[0],
+                               .width = record->out.width,
+                               .bytes = bytes,
+                               .work = record->kind->work ? record->kind->work(record) : 0};
+}

@@ -1,0 +1,27 @@
+/* The model file, as docs/format.md specifies it: little-endian 32-bit words, then the tables. */
+#ifndef MSENSE_MODEL_FORMAT_H
+#define MSENSE_MODEL_FORMAT_H
+
+#include "base/portable.h"
+
+#define MSENSE_MAGIC 0x736e736dU /* "msns" */
+#define MSENSE_FORMAT_VERSION 1
+
+/* The words of the header. The checksum covers everything after itself. */
+enum {
+    MSENSE_MAGIC_WORD,
+    MSENSE_VERSION_WORD,
+    MSENSE_SIZE_WORD,
+    MSENSE_CHECKSUM_WORD,
+    MSENSE_WIDTH_WORD,
+    MSENSE_RATE_WORD,
+    MSENSE_AUDIO_WORD,
+    MSENSE_STAGES_WORD,
+    MSENSE_OUTPUTS_WORD,
+    MSENSE_HEADER_WORDS
+};
+
+/* Adler-32 of a file of at least a header's size. */
+uint32_t msense_checksum(const void *file, size_t size);
+
+#endif

@@ -1,0 +1,36 @@
+/* An open model. Value 0 is its input, and value n is what stage n - 1 writes. */
+#ifndef MSENSE_MODEL_MODEL_H
+#define MSENSE_MODEL_MODEL_H
+
+#include "base/builder.h"
+
+struct msense_model {
+    const void *bytes;
+    size_t size;
+    msense_shape input;
+    bool audio;
+    msense_stage *stages;
+    size_t stage_count;
+    msense_output *outputs;
+    size_t output_count;
+
+    /* Values whose lives do not overlap take turns in one buffer of the workspace. */
+    uint16_t *buffer_of; /* per value */
+    size_t buffer_count;
+};
+
+static inline const msense_shape *msense_shape_of(const msense_model *model, size_t value) {
+    return msense_value_shape(model->stages, value, &model->input);
+}
+
+/* Refuses rows of another width than the model's, and rows that are not finite. */
+msense_status msense_check_rows(const msense_model *model, const msense_kernels *kernels,
+                                msense_matrix rows, msense_error *error);
+
+/* As msense_model_size, for a model that is not written yet. */
+size_t msense_model_memory(size_t stages, size_t outputs);
+
+/* Fills in `buffer_of` and `buffer_count`. */
+void msense_assign_buffers(msense_model *model);
+
+#endif

@@ -1,0 +1,131 @@
+/* Checking what callers push, and cutting it into steps. */
+#include "model/stream.h"
+
+void msense_stream_reset(msense_stream *stream) {
+    stream->clip_rows = 0;
+    for (size_t value = 0; value <= stream->model->stage_count; value++) {
+        msense_station *station = &stream->stations[value];
+        if (station->state_size > 0)
+            memset(station->state, 0, station->state_size);
+        station->held = 0;
+        station->windows = 0;
+        station->cost = (msense_stage_cost){0};
+    }
+}
+
+msense_stage_cost msense_stream_cost(const msense_stream *stream, size_t stage) {
+    return stage < stream->model->stage_count ? stream->stations[stage + 1].cost
+                                              : (msense_stage_cost){0};
+}
+
+/* Steps over `rows` rows, and the first `end_count` ends of the input's station. */
+static msense_status step(msense_stream *stream, const float *data, size_t rows, size_t end_count,
+                          msense_sink sink, msense_error *error) {
+    msense_station *input = &stream->stations[0];
+    input->flow = (msense_flow){data, rows, input->ends, end_count};
+    const msense_status status = msense_step(stream, sink, error);
+    if (status != MSENSE_OK)
+        msense_stream_reset(stream);
+    return status;
+}
+
+/* Steps over the caller's rows where they lie. */
+static msense_status step_through(msense_stream *stream, msense_matrix rows, bool last,
+                                  msense_sink sink, msense_error *error) {
+    for (; rows.rows > stream->config.step_rows; rows.rows -= stream->config.step_rows) {
+        MSENSE_TRY(step(stream, rows.data, stream->config.step_rows, 0, sink, error));
+        rows.data += stream->config.step_rows * rows.width;
+    }
+    stream->stations[0].ends[0] = rows.rows;
+    return rows.rows > 0 || last
+               ? step(stream, rows.rows > 0 ? rows.data : stream->stations[0].buffer, rows.rows,
+                      last, sink, error)
+               : MSENSE_OK;
+}
+
+static msense_status check_length(const msense_stream *stream, size_t rows, msense_error *error) {
+    if (stream->clip_limit < SIZE_MAX && rows > stream->clip_limit - stream->clip_rows)
+        return MSENSE_FAIL(error, MSENSE_BAD_INPUT,
+                           "the clip would have %zu rows, and the stream's longest_clip is %zu",
+                           stream->clip_rows + rows, stream->clip_limit);
+    return MSENSE_OK;
+}
+
+msense_status msense_check_rows(const msense_model *model, const msense_kernels *kernels,
+                                msense_matrix rows, msense_error *error) {
+    const size_t width = model->input.width;
+    MSENSE_REQUIRE(rows.width == width, "the model takes rows of width %zu, not %zu", width,
+                   rows.width);
+    if (rows.rows == 0 || kernels->all_finite(rows.data, rows.rows * width))
+        return MSENSE_OK;
+    size_t first = 0;
+    while (isfinite(rows.data[first]))
+        first++;
+    return MSENSE_FAIL(error, MSENSE_BAD_INPUT, "row %zu has a NaN or an infinity", first / width);
+}
+
+static msense_status check_chunk(const msense_stream *stream, msense_matrix chunk,
+                                 msense_error *error) {
+    MSENSE_TRY(check_length(stream, chunk.rows, error));
+    return msense_check_rows(stream->model, stream->kernels, chunk, error);
+}
+
+msense_status msense_push(msense_stream *stream, msense_matrix chunk, msense_sink sink,
+                          msense_error *error) {
+    MSENSE_TRY(check_chunk(stream, chunk, error));
+    stream->clip_rows += chunk.rows;
+    return step_through(stream, chunk, false, sink, error);
+}
+
+msense_status msense_push_pcm(msense_stream *stream, const int16_t *pcm, size_t rows,
+                              msense_sink sink, msense_error *error) {
+    MSENSE_TRY(check_length(stream, rows, error));
+    stream->clip_rows += rows;
+    const size_t width = stream->model->input.width;
+    float *buffer = stream->stations[0].buffer;
+    for (size_t first = 0; first < rows; first += stream->config.step_rows) {
+        const size_t count = msense_min(stream->config.step_rows, rows - first);
+        stream->kernels->from_pcm(pcm + first * width, count * width, buffer);
+        MSENSE_TRY(step(stream, buffer, count, 0, sink, error));
+    }
+    return MSENSE_OK;
+}
+
+msense_status msense_flush(msense_stream *stream, msense_sink sink, msense_error *error) {
+    stream->clip_rows = 0;
+    return step_through(stream, (msense_matrix){0}, true, sink, error);
+}
+
+/* Copies as many whole clips as fit in a step into the input's buffer, and returns how many. */
+static size_t pack_clips(msense_stream *stream, const msense_matrix *clips, size_t count) {
+    msense_station *input = &stream->stations[0];
+    size_t packed = 0;
+    for (size_t rows = 0; packed < msense_min(count, stream->config.step_clips) &&
+                          clips[packed].rows <= stream->config.step_rows - rows;
+         packed++)
+        input->ends[packed] = rows += clips[packed].rows;
+    for (size_t i = 0; packed > 1 && i < packed; i++)
+        msense_copy(input->buffer + (input->ends[i] - clips[i].rows) * clips[i].width,
+                    clips[i].data, clips[i].rows * clips[i].width);
+    return packed;
+}
+
+msense_status msense_push_clips(msense_stream *stream, const msense_matrix *clips, size_t count,
+                                msense_sink sink, msense_error *error) {
+    MSENSE_REQUIRE(stream->clip_rows == 0, "flush the clip in progress before pushing whole clips");
+    for (size_t i = 0; i < count; i++) {
+        msense_error why;
+        const msense_status status = check_chunk(stream, clips[i], count > 1 ? &why : error);
+        if (status != MSENSE_OK)
+            return count > 1 ? MSENSE_FAIL(error, status, "clip %zu: %s", i, why.message) : status;
+    }
+    const msense_station *input = &stream->stations[0];
+    for (size_t i = 0; i < count;) {
+        const size_t packed = pack_clips(stream, clips + i, count - i);
+        MSENSE_TRY(packed > 1
+                       ? step(stream, input->buffer, input->ends[packed - 1], packed, sink, error)
+                       : step_through(stream, clips[i], true, sink, error));
+        i += msense_max(packed, 1);
+    }
+    return MSENSE_OK;
+}

@@ -1,0 +1,44 @@
+/* A stream's workspace: laid out by workspace.c, run by step.c, and fed by stream.c. */
+#ifndef MSENSE_MODEL_STREAM_H
+#define MSENSE_MODEL_STREAM_H
+
+#include "kernels/kernels.h"
+#include "model/model.h"
+#include "msense/stream.h"
+
+/* The rows of a value in the present step. Those after the last end belong to a window that goes
+ * on into the next step. */
+typedef struct msense_flow {
+    const float *data;
+    size_t rows;
+    const size_t *ends; /* for each window that ends, the rows before that */
+    size_t end_count;
+} msense_flow;
+
+/* A value, and the stage that writes it. */
+typedef struct msense_station {
+    msense_flow flow;
+    float *buffer;
+    size_t *ends;
+    void *state;
+    size_t state_size;
+    float *window; /* for a stage that takes whole windows: the rows so far of an unfinished one */
+    size_t held;
+    uint64_t windows; /* ended so far */
+    msense_stage_cost cost;
+} msense_station;
+
+struct msense_stream {
+    const msense_model *model;
+    const msense_kernels *kernels;
+    msense_stream_config config;
+    size_t clip_limit; /* the config's longest clip where that matters, or else SIZE_MAX */
+    size_t clip_rows;  /* pushed since the last flush */
+    void *scratch;
+    msense_station stations[]; /* per value */
+};
+
+/* Takes the flow of value 0 through all stages, and hands the outputs to the sink. */
+msense_status msense_step(msense_stream *stream, msense_sink sink, msense_error *error);
+
+#endif

@@ -1,0 +1,182 @@
+/* Working out the memory that a stream needs, and laying it out. */
+#include "base/layout.h"
+#include "model/stream.h"
+
+static bool is_read_from(const msense_model *model, size_t value, size_t first_stage) {
+    for (size_t i = first_stage; i < model->stage_count; i++)
+        if (model->stages[i].input[0] == value || model->stages[i].input[1] == value)
+            return true;
+    return false;
+}
+
+/* Outputs go to the sink as soon as they are written, so only stages keep a value alive. */
+void msense_assign_buffers(msense_model *model) {
+    model->buffer_of[0] = 0;
+    model->buffer_count = 1;
+    for (size_t value = 1; value <= model->stage_count; value++) {
+        size_t buffer = 0;
+        for (; buffer < model->buffer_count; buffer++) {
+            size_t holder = value - 1;
+            while (model->buffer_of[holder] != buffer)
+                holder--;
+            if (!is_read_from(model, holder, value - 1))
+                break;
+        }
+        model->buffer_of[value] = (uint16_t)buffer;
+        model->buffer_count = msense_max(model->buffer_count, buffer + 1);
+    }
+}
+
+/* The most that a value can hold. */
+typedef struct extent {
+    uint64_t step_rows;
+    uint64_t step_ends;
+    uint64_t window_rows;
+} extent;
+
+/* Counts stop here, beyond any memory, so that kinds can multiply them without overflowing. */
+static uint64_t capped(uint64_t rows) {
+    const uint64_t cap = (uint64_t)1 << 36;
+    return rows < cap ? rows : cap;
+}
+
+static uint64_t most_rows(const msense_stage *stage, uint64_t rows) {
+    return capped(stage->kind->most_rows ? stage->kind->most_rows(stage, rows) : rows);
+}
+
+static extent extent_of(const msense_model *model, const msense_stream_config *config,
+                        size_t value) {
+    const size_t pacer = msense_shape_of(model, value)->pacer;
+    if (pacer == 0)
+        return (extent){config->step_rows, config->step_clips, capped(config->longest_clip)};
+
+    const msense_stage *stage = &model->stages[pacer - 1];
+    const extent in = extent_of(model, config, stage->input[0]);
+    const uint64_t held = stage->kind->pace == MSENSE_WHOLE_WINDOW ? in.window_rows : 0;
+    /* A step has at most as many pieces as ends, and each piece is a call. */
+    const uint64_t rows =
+        most_rows(stage, in.step_rows + held) + (in.step_ends - 1) * most_rows(stage, 0);
+    return (extent){capped(rows), in.step_ends, most_rows(stage, in.window_rows)};
+}
+
+static uint64_t buffer_bytes(const msense_model *model, const msense_stream_config *config,
+                             size_t buffer) {
+    uint64_t most = 0;
+    for (size_t value = 0; value <= model->stage_count; value++) {
+        if (model->buffer_of[value] != buffer)
+            continue;
+        const uint64_t bytes = extent_of(model, config, value).step_rows *
+                               msense_shape_of(model, value)->width * sizeof(float);
+        most = bytes > most ? bytes : most;
+    }
+    return most;
+}
+
+/* Takes what one stage keeps to itself, and returns the scratch that it needs. */
+static uint64_t lay_out_stage(const msense_stream *plan, size_t index, msense_layout *layout,
+                              msense_station *station) {
+    const msense_stage *stage = &plan->model->stages[index];
+    const extent in = extent_of(plan->model, &plan->config, stage->input[0]);
+    const bool whole = stage->kind->pace == MSENSE_WHOLE_WINDOW;
+    msense_needs needs = {0};
+    if (stage->kind->needs)
+        needs =
+            stage->kind->needs(stage, whole ? in.window_rows : in.step_rows, plan->kernels->lanes);
+
+    station->state = msense_layout_take(layout, needs.state);
+    station->state_size = (size_t)needs.state;
+    if (stage->out.pacer == index + 1)
+        station->ends = msense_layout_take(layout, in.step_ends * sizeof(size_t));
+    if (whole)
+        station->window =
+            msense_layout_take(layout, in.window_rows * stage->in[0].width * sizeof(float));
+    return needs.scratch;
+}
+
+static msense_stream *lay_out(const msense_stream *plan, msense_layout *layout) {
+    const msense_model *model = plan->model;
+    const size_t values = model->stage_count + 1;
+    msense_stream *stream =
+        msense_layout_take(layout, sizeof *stream + values * sizeof(msense_station));
+    if (stream)
+        *stream = *plan;
+
+    uint64_t scratch_bytes = 0;
+    for (size_t value = 0; value < values; value++) {
+        msense_station station = {0};
+        if (value == 0) {
+            station.ends = msense_layout_take(layout, plan->config.step_clips * sizeof(size_t));
+        } else {
+            const uint64_t bytes = lay_out_stage(plan, value - 1, layout, &station);
+            scratch_bytes = bytes > scratch_bytes ? bytes : scratch_bytes;
+        }
+        if (stream)
+            stream->stations[value] = station;
+    }
+    void *scratch = msense_layout_take(layout, scratch_bytes);
+    if (stream)
+        stream->scratch = scratch;
+
+    for (size_t buffer = 0; buffer < model->buffer_count; buffer++) {
+        float *memory = msense_layout_take(layout, buffer_bytes(model, &plan->config, buffer));
+        for (size_t value = 0; stream && value < values; value++)
+            if (model->buffer_of[value] == buffer)
+                stream->stations[value].buffer = memory;
+    }
+    return stream;
+}
+
+static bool holds_clips(const msense_model *model) {
+    for (size_t i = 0; i < model->stage_count; i++)
+        if (model->stages[i].kind->pace == MSENSE_WHOLE_WINDOW)
+            return true;
+    return false;
+}
+
+static msense_status plan_stream(const msense_model *model, const msense_stream_config *config,
+                                 msense_stream *plan, msense_error *error) {
+    MSENSE_REQUIRE(model->input.rate == 0 || config->rate == model->input.rate,
+                   "rate: the model takes %zu Hz, not %zu Hz", (size_t)model->input.rate,
+                   config->rate > 0 && config->rate < 4e9F ? (size_t)config->rate : 0);
+    MSENSE_REQUIRE(msense_width(config->step_rows) && msense_width(config->step_clips),
+                   "step_rows and step_clips must be from 1 to %zu", (size_t)MSENSE_MAX_WIDTH);
+    *plan = (msense_stream){.model = model,
+                            .config = *config,
+                            .clip_limit = holds_clips(model) ? config->longest_clip : SIZE_MAX};
+    return msense_find_kernels(config->simd, &plan->kernels, error);
+}
+
+static msense_layout layout_for(const msense_stream *plan, void *workspace) {
+    return msense_layout_over(workspace, msense_max(plan->kernels->lanes * sizeof(float), 8));
+}
+
+msense_stream_config msense_stream_defaults(float rate) {
+    const size_t per_second = rate > 0 && rate <= 1e8F ? (size_t)rate : 100;
+    return (msense_stream_config){.rate = rate,
+                                  .longest_clip = msense_max(10 * per_second, 1),
+                                  .step_rows = msense_max(per_second / 50, 1),
+                                  .step_clips = 1};
+}
+
+msense_status msense_stream_size(const msense_model *model, const msense_stream_config *config,
+                                 size_t *needed, msense_error *error) {
+    msense_stream plan;
+    MSENSE_TRY(plan_stream(model, config, &plan, error));
+    msense_layout layout = layout_for(&plan, NULL);
+    lay_out(&plan, &layout);
+    return msense_layout_size(&layout, needed, error);
+}
+
+msense_status msense_stream_open(const msense_model *model, const msense_stream_config *config,
+                                 void *workspace, size_t workspace_size, msense_stream **stream,
+                                 msense_error *error) {
+    size_t needed;
+    MSENSE_TRY(msense_stream_size(model, config, &needed, error));
+    MSENSE_TRY(msense_check_memory("workspace", workspace, workspace_size, needed, error));
+    msense_stream plan;
+    MSENSE_TRY(plan_stream(model, config, &plan, error));
+    msense_layout layout = layout_for(&plan, workspace);
+    *stream = lay_out(&plan, &layout);
+    msense_stream_reset(*stream);
+    return MSENSE_OK;
+}

@@ -1,0 +1,44 @@
+/* Lets rows through when another value says so. */
+#include "base/builder.h"
+#include "msense/signal.h"
+
+enum { COLUMN, THRESHOLD };
+
+static const char *check(msense_stage *stage) {
+    if (stage->setting[COLUMN].count >= stage->in[1].width)
+        return "its control has no such column";
+    stage->out.meaning = stage->in[0].meaning;
+    stage->out.rate = 0;
+    return NULL;
+}
+
+static size_t run(const msense_call *call) {
+    const msense_stage *stage = call->stage;
+    const size_t width = stage->out.width;
+    size_t kept = 0;
+    for (size_t row = 0; row < call->rows; row++)
+        if (call->in[1][row * stage->in[1].width + stage->setting[COLUMN].count] >=
+            stage->setting[THRESHOLD].real)
+            msense_copy(call->out + kept++ * width, call->in[0] + row * width, width);
+    return kept;
+}
+
+const msense_stage_kind msense_gate_stage = {
+    .id = MSENSE_GATE_ID,
+    .name = "gate",
+    .pace = MSENSE_FLOWING,
+    .reads_two = true,
+    .check = check,
+    .run = run,
+};
+
+msense_status msense_add_gate(msense_builder *builder, size_t control, size_t column,
+                              float threshold, msense_error *error) {
+    MSENSE_REQUIRE(control <= builder->stage_count, "control: value %zu does not exist", control);
+    MSENSE_REQUIRE(isfinite(threshold), "threshold must be finite");
+    const msense_stage stage = {
+        .kind = &msense_gate_stage,
+        .input = {0, (uint16_t)control},
+        .setting = {[COLUMN] = msense_count(column), [THRESHOLD] = {.real = threshold}}};
+    return msense_append(builder, stage, error);
+}

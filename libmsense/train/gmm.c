@@ -1,0 +1,116 @@
+/* A classifier made of one Gaussian mixture for each class. */
+#include "msense/features.h"
+#include "train/em.h"
+
+enum { DEFAULT_MOST_COMPONENTS = 128, MAX_COMPONENTS = 65536 };
+
+msense_gmm_config msense_gmm_defaults(void) {
+    return (msense_gmm_config){.adapt = true,
+                               .relevance = 16,
+                               .iterations = 50,
+                               .tolerance = 0.01F,
+                               .added_variance = 1e-3F,
+                               .standardize = true};
+}
+
+static msense_status check_config(const msense_gmm_config *config, msense_error *error) {
+    MSENSE_REQUIRE(config->components <= MAX_COMPONENTS, "components must be at most %zu",
+                   (size_t)MAX_COMPONENTS);
+    MSENSE_REQUIRE(config->relevance >= 0, "relevance must be 0 or more");
+    MSENSE_REQUIRE(config->iterations <= 1000000, "iterations must be at most a million");
+    MSENSE_REQUIRE(config->tolerance >= 0, "tolerance must be 0 or more");
+    MSENSE_REQUIRE(config->added_variance > 0 && isfinite(config->added_variance),
+                   "added_variance must be positive");
+    return MSENSE_OK;
+}
+
+/* Two rows for each parameter of the mixture that has the fewest. */
+static size_t supported_components(const msense_training *training, bool adapt) {
+    size_t rows = training->rows.rows;
+    for (size_t c = 0; !adapt && c < training->classes; c++)
+        rows = msense_min(rows, msense_class_rows(training, c).rows);
+    const size_t components = rows / (2 * (2 * training->rows.width + 1));
+    return msense_max(1, msense_min(components, DEFAULT_MOST_COMPONENTS));
+}
+
+static msense_gaussians mixture_at(msense_gaussians bank, size_t first_component, size_t width) {
+    return (msense_gaussians){bank.weights + first_component, bank.means + first_component * width,
+                              bank.variances + first_component * width};
+}
+
+static msense_status fit_bank(msense_training *training, const msense_gmm_config *config,
+                              size_t components, msense_gaussians bank, msense_error *error) {
+    const size_t width = training->rows.width;
+    msense_em *em = msense_em_new(training, components);
+    if (!em)
+        return msense_out_of_memory(error);
+    if (config->adapt)
+        MSENSE_TRY(msense_em_fit(em, training->rows, config, 0, 1, bank, error));
+
+    /* Backwards, so that the background model stays in the first place until it is last needed. */
+    for (size_t c = training->classes; c-- > 0;) {
+        const msense_matrix rows = msense_class_rows(training, c);
+        const msense_gaussians mixture = mixture_at(bank, c * components, width);
+        if (!config->adapt) {
+            MSENSE_TRY(msense_em_fit(em, rows, config, training->classes - 1 - c, training->classes,
+                                     mixture, error));
+            continue;
+        }
+        memmove(mixture.weights, bank.weights, components * sizeof(float));
+        memmove(mixture.means, bank.means, components * width * sizeof(float));
+        memmove(mixture.variances, bank.variances, components * width * sizeof(float));
+        msense_em_adapt(em, rows, config->relevance, mixture);
+    }
+    return MSENSE_OK;
+}
+
+/* Adds the log of each class's weighted count; the softmax makes that a prior. */
+static msense_status add_posterior(msense_builder *builder, msense_training *training,
+                                   msense_error *error) {
+    const size_t classes = training->classes;
+    float *offsets = MSENSE_TAKE(&training->pool, float, classes);
+    float *gains = MSENSE_TAKE(&training->pool, float, classes);
+    if (!gains)
+        return msense_out_of_memory(error);
+    for (size_t c = 0; c < classes; c++) {
+        offsets[c] = (float)-log((double)training->examples[c] * training->weights[c]);
+        gains[c] = 1;
+    }
+    MSENSE_TRY(msense_add_scale(builder, (msense_matrix){offsets, 1, classes},
+                                (msense_matrix){gains, 1, classes}, error));
+    return msense_add_softmax(builder, error);
+}
+
+static msense_status train(msense_builder *builder, msense_training *training,
+                           const msense_gmm_config *config, bool clips, msense_error *error) {
+    const size_t width = training->rows.width;
+    const size_t components =
+        config->components > 0 ? config->components : supported_components(training, config->adapt);
+    const size_t total = training->classes * components;
+    msense_gaussians bank;
+    bank.weights = MSENSE_TAKE(&training->pool, float, total);
+    bank.means = MSENSE_TAKE(&training->pool, float, (uint64_t)total *width);
+    bank.variances = MSENSE_TAKE(&training->pool, float, (uint64_t)total *width);
+    MSENSE_TRY(fit_bank(training, config, components, bank, error));
+
+    MSENSE_TRY(msense_add_gmm(builder, (msense_matrix){bank.weights, training->classes, components},
+                              (msense_matrix){bank.means, total, width},
+                              (msense_matrix){bank.variances, total, width}, error));
+    if (clips)
+        MSENSE_TRY(msense_add_total(builder, error));
+    return add_posterior(builder, training, error);
+}
+
+msense_status msense_train_gmm(msense_builder *builder, const msense_examples *examples,
+                               const msense_gmm_config *config, const msense_context *context,
+                               msense_error *error) {
+    MSENSE_TRY(check_config(config, error));
+    msense_training training;
+    msense_status status = msense_begin_training(
+        builder, examples, true, config->standardize ? MSENSE_STANDARDIZED : MSENSE_UNSCALED,
+        context, &training, error);
+    if (status == MSENSE_OK)
+        status = train(builder, &training, config, examples->ends != NULL, error);
+    msense_pool_release(&training.pool);
+    return status;
+}

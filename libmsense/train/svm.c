@@ -1,0 +1,239 @@
+/* A multi-class support vector machine: solving every pair, and making stages of the results. */
+#include "train/platt.h"
+#include "train/smo.h"
+
+enum { CALIBRATION_FOLDS = 5 };
+
+/* The searches of the solver hold row numbers in floats. */
+enum { MAX_PAIR_ROWS = 1 << 24 };
+
+typedef struct svm_thread {
+    msense_smo smo;
+    uint8_t *folds;
+    float *margins;
+    msense_status status;
+    msense_error error;
+} svm_thread;
+
+typedef struct svm_job {
+    msense_svm_problem problem;
+    svm_thread *threads;
+    size_t pairs;
+    float *coefficients; /* per row, against each other class */
+    float *bias;         /* per pair */
+} svm_job;
+
+msense_svm_config msense_svm_defaults(void) {
+    return (msense_svm_config){.similarity = {.kernel = MSENSE_SVM_RBF, .degree = 3},
+                               .cost = 10,
+                               .tolerance = 1e-3F,
+                               .cache_bytes = (size_t)128 << 20,
+                               .standardize = true};
+}
+
+/* Deals each class evenly over the folds, in a random order. */
+static void deal_folds(const msense_smo *smo, msense_random random, uint8_t *folds) {
+    for (size_t side = 0; side < 2; folds += smo->counts[side++])
+        for (size_t i = 0; i < smo->counts[side]; i++) {
+            const size_t other = msense_random_below(&random, i + 1);
+            folds[i] = folds[other];
+            folds[other] = (uint8_t)(i % CALIBRATION_FOLDS);
+        }
+}
+
+static msense_status calibrate(const svm_job *job, svm_thread *thread, size_t pair,
+                               msense_line *line) {
+    msense_smo *smo = &thread->smo;
+    deal_folds(smo, msense_random_for(job->problem.config->seed, pair), thread->folds);
+    for (size_t fold = 0; fold < CALIBRATION_FOLDS; fold++) {
+        MSENSE_TRY(msense_smo_solve(smo, thread->folds, fold, pair, job->pairs, &thread->error));
+        for (size_t row = 0; row < smo->counts[0] + smo->counts[1]; row++)
+            if (thread->folds[row] == fold)
+                thread->margins[row] = msense_smo_margin(smo, row);
+    }
+    const float *weights = job->problem.training->weights;
+    *line = msense_fit_platt(thread->margins, smo->counts,
+                             (float[]){weights[smo->classes[0]], weights[smo->classes[1]]});
+    return MSENSE_OK;
+}
+
+static msense_status solve_pair(const svm_job *job, svm_thread *thread, size_t pair) {
+    const msense_training *training = job->problem.training;
+    const size_t others = training->classes - 1;
+    size_t first = 0;
+    size_t second = pair + 1;
+    while (second > others)
+        second -= others - ++first;
+    msense_smo *smo = &thread->smo;
+    msense_smo_select(smo, first, second);
+
+    /* Calibration scales and shifts the margin, so it folds into the coefficients and the bias. */
+    msense_line line = {1, 0};
+    if (job->problem.config->probability)
+        MSENSE_TRY(calibrate(job, thread, pair, &line));
+    MSENSE_TRY(msense_smo_solve(smo, NULL, 0, pair, job->pairs, &thread->error));
+    const double *weight = smo->weights;
+    for (size_t side = 0; side < 2; side++) {
+        float *column = job->coefficients + training->starts[smo->classes[side]] * others +
+                        (side == 0 ? second - 1 : first);
+        for (size_t i = 0; i < smo->counts[side]; i++)
+            column[i * others] = (float)(*weight++ * line.slope);
+    }
+    job->bias[pair] = (float)(smo->bias * line.slope + line.intercept);
+    return MSENSE_OK;
+}
+
+static void pair_task(void *user, size_t pair, size_t thread_number) {
+    const svm_job *job = user;
+    svm_thread *thread = &job->threads[thread_number];
+    if (thread->status == MSENSE_OK)
+        thread->status = solve_pair(job, thread, pair);
+}
+
+/* 1 / (width x the variance of all elements), as scikit-learn's "scale". */
+static float default_gamma(msense_matrix rows) {
+    double mean;
+    double variance;
+    msense_column_moments((msense_matrix){rows.data, rows.rows * rows.width, 1}, &mean, &variance);
+    return variance > 1e-30 ? (float)(1 / (variance * (double)rows.width)) : 1;
+}
+
+static msense_status pose(msense_training *training, const msense_svm_config *config,
+                          msense_svm_problem *problem, msense_error *error) {
+    const size_t width = training->rows.width;
+    msense_vector_bank *banks = MSENSE_TAKE(&training->pool, msense_vector_bank, training->classes);
+    float *norms = MSENSE_TAKE(&training->pool, float, training->rows.rows);
+    float *diagonal = MSENSE_TAKE(&training->pool, float, training->rows.rows);
+    for (size_t c = 0; c < training->classes; c++) {
+        const msense_matrix rows = msense_class_rows(training, c);
+        float *panels = MSENSE_TAKE(&training->pool, float, msense_padded(width, rows.rows));
+        if (!panels)
+            return msense_out_of_memory(error);
+        msense_fill_vector_bank(rows, panels, norms + training->starts[c]);
+        banks[c] = (msense_vector_bank){rows.rows, panels, norms + training->starts[c]};
+    }
+    *problem = (msense_svm_problem){training, config, config->similarity, banks, diagonal};
+    if (config->similarity.gamma == 0)
+        problem->similarity.gamma = default_gamma(training->rows);
+    for (size_t row = 0; row < training->rows.rows; row++) {
+        diagonal[row] = norms[row];
+        training->kernels->similarity(&problem->similarity, training->rows.data + row * width,
+                                      width, &norms[row], &diagonal[row], 1);
+        if (!(norms[row] < 1e30F && fabs(diagonal[row]) < 1e30))
+            return MSENSE_FAIL(error, MSENSE_BAD_INPUT, "the rows are too large; standardize them");
+    }
+    return MSENSE_OK;
+}
+
+static msense_status solve_pairs(msense_training *training, svm_job *job, msense_error *error) {
+    size_t largest[2] = {0, 0};
+    for (size_t c = 0; c < training->classes; c++) {
+        largest[1] = msense_max(largest[1], msense_min(largest[0], training->examples[c]));
+        largest[0] = msense_max(largest[0], training->examples[c]);
+    }
+    const size_t rows = largest[0] + largest[1];
+    MSENSE_REQUIRE(rows <= MAX_PAIR_ROWS, "an SVM takes at most 2^24 rows in two classes");
+
+    msense_pool *pool = &training->pool;
+    const size_t threads = job->pairs > 1 ? msense_thread_count(training->context) : 1;
+    job->threads = MSENSE_TAKE(pool, svm_thread, threads);
+    for (size_t i = 0; job->threads && i < threads; i++) {
+        job->threads[i].smo = msense_smo_new(pool, &job->problem, rows);
+        job->threads[i].folds = MSENSE_TAKE(pool, uint8_t, rows);
+        job->threads[i].margins = MSENSE_TAKE(pool, float, rows);
+    }
+    job->coefficients =
+        MSENSE_TAKE(pool, float, (uint64_t)training->rows.rows *(training->classes - 1));
+    job->bias = MSENSE_TAKE(pool, float, job->pairs);
+    if (pool->failed)
+        return msense_out_of_memory(error);
+
+    msense_parallel(training->context, job->pairs, pair_task, job);
+    for (size_t i = 0; i < threads; i++)
+        if (job->threads[i].status != MSENSE_OK)
+            return MSENSE_FAIL(error, job->threads[i].status, "%s", job->threads[i].error.message);
+    return MSENSE_OK;
+}
+
+/* A linear machine's vectors add up to one weight for each feature. */
+static msense_status add_linear(msense_builder *builder, msense_training *training,
+                                const svm_job *job, msense_error *error) {
+    const size_t width = training->rows.width;
+    const size_t others = training->classes - 1;
+    double *sums = MSENSE_TAKE(&training->pool, double, (uint64_t)width * job->pairs);
+    float *weights = MSENSE_TAKE(&training->pool, float, (uint64_t)width * job->pairs);
+    if (!weights)
+        return msense_out_of_memory(error);
+    for (size_t row = 0; row < training->rows.rows; row++)
+        for (size_t column = 0; column < others; column++) {
+            const double coefficient = job->coefficients[row * others + column];
+            const size_t pair = msense_pair_of(training->labels[row], column, training->classes);
+            for (size_t i = 0; coefficient != 0 && i < width; i++)
+                sums[i * job->pairs + pair] += coefficient * training->rows.data[row * width + i];
+        }
+    for (size_t i = 0; i < width * job->pairs; i++)
+        weights[i] = (float)sums[i];
+    return msense_add_dense(builder, (msense_matrix){weights, width, job->pairs},
+                            (msense_matrix){job->bias, 1, job->pairs}, MSENSE_IDENTITY, error);
+}
+
+/* Keeps the rows that have a weight in some pair. */
+static msense_status add_vectors(msense_builder *builder, msense_training *training,
+                                 const svm_job *job, msense_error *error) {
+    const size_t width = training->rows.width;
+    const size_t others = training->classes - 1;
+    int32_t *counts = MSENSE_TAKE(&training->pool, int32_t, training->classes);
+    float *vectors =
+        msense_pool_take_unzeroed(&training->pool, training->rows.rows, width * sizeof(float));
+    if (!vectors)
+        return msense_out_of_memory(error);
+    size_t kept = 0;
+    for (size_t row = 0; row < training->rows.rows; row++) {
+        const float *coefficients = job->coefficients + row * others;
+        size_t zeros = 0;
+        while (zeros < others && coefficients[zeros] == 0)
+            zeros++;
+        if (zeros == others)
+            continue;
+        memmove(job->coefficients + kept * others, coefficients, others * sizeof(float));
+        msense_copy(vectors + kept++ * width, training->rows.data + row * width, width);
+        counts[training->labels[row]]++;
+    }
+    return msense_add_svm(builder, &job->problem.similarity, (msense_matrix){vectors, kept, width},
+                          counts, training->classes,
+                          (msense_matrix){job->coefficients, kept, others},
+                          (msense_matrix){job->bias, 1, job->pairs}, error);
+}
+
+static msense_status train(msense_builder *builder, msense_training *training,
+                           const msense_svm_config *config, msense_error *error) {
+    svm_job job = {.pairs = (size_t)msense_pair_count(training->classes)};
+    MSENSE_TRY(pose(training, config, &job.problem, error));
+    MSENSE_TRY(solve_pairs(training, &job, error));
+    MSENSE_TRY(config->similarity.kernel == MSENSE_SVM_LINEAR
+                   ? add_linear(builder, training, &job, error)
+                   : add_vectors(builder, training, &job, error));
+    return config->probability ? msense_add_couple(builder, training->classes, error)
+                               : msense_add_vote(builder, training->classes, error);
+}
+
+msense_status msense_train_svm(msense_builder *builder, const msense_examples *examples,
+                               const msense_svm_config *config, const msense_context *context,
+                               msense_error *error) {
+    MSENSE_TRY(msense_check_similarity(&config->similarity, error));
+    MSENSE_REQUIRE(config->cost > 0 && isfinite(config->cost), "the cost C must be positive");
+    MSENSE_REQUIRE(config->tolerance >= 1e-6F, "tolerance must be at least 1e-6");
+
+    /* Centring changes no linear or RBF machine, and keeps float dot products accurate. */
+    const bool may_centre = config->similarity.kernel != MSENSE_SVM_POLYNOMIAL;
+    const msense_scaling scaling = config->standardize ? MSENSE_STANDARDIZED
+                                   : may_centre        ? MSENSE_CENTRED
+                                                       : MSENSE_UNSCALED;
+    msense_training training;
+    msense_status status =
+        msense_begin_training(builder, examples, false, scaling, context, &training, error);
+    if (status == MSENSE_OK)
+        status = train(builder, &training, config, error);
+    msense_pool_release(&training.pool);
+    return status;
+}
