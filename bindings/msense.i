@@ -1,0 +1,67 @@
+/* The public header, for any language that SWIG knows. That language's typemaps.i says how
+ * statuses, arrays, contexts, sinks and links cross over. */
+%module native
+
+%{
+#include <msense.h>
+%}
+
+%include <stdint.i>
+%include "typemaps.i"
+
+%rename("%(regex:/^(msense_|MSENSE_)?(.*)/\\2/)s") "";
+
+/* Bindings use the heap, all kinds of stage, and sinks of their own. */
+%rename("$ignore", regextarget = 1) "^msense_(arena|allocator|context|decision|rows|worker)";
+%rename("$ignore", regextarget = 1, %$isvariable) "^msense_.*_stages?$";
+%ignore msense_heap;
+%ignore msense_serve;
+%ignore msense_model_open;
+%ignore msense_model_size;
+%ignore msense_builder_release;
+
+/* What the library allocates goes when the object that stands for it does. */
+%nodefaultctor msense_builder;
+%nodefaultctor msense_model;
+%nodefaultctor msense_remote;
+struct msense_builder {};
+struct msense_model {};
+struct msense_remote {};
+%extend msense_builder {
+    ~msense_builder() { msense_builder_release($self); }
+}
+%extend msense_model {
+    ~msense_model() { msense_heap().release(NULL, $self); }
+}
+%extend msense_remote {
+    ~msense_remote() { msense_heap().release(NULL, $self); }
+}
+
+/* Other threads run during the calls that can take long. */
+%nothread;
+%thread msense_run;
+%thread msense_push;
+%thread msense_flush;
+%thread msense_push_clips;
+%thread msense_rfft;
+%thread msense_irfft;
+%thread msense_add_resample;
+%thread msense_train_scale;
+%thread msense_train_dnn;
+%thread msense_train_gmm;
+%thread msense_train_svm;
+%thread msense_train_forest;
+
+%include "msense/base.h"
+%include "msense/context.h"
+%include "msense/model.h"
+%include "msense/stream.h"
+%include "msense/builder.h"
+%include "msense/batch.h"
+%include "msense/fft.h"
+%include "msense/signal.h"
+%include "msense/features.h"
+%include "msense/classifiers.h"
+%include "msense/train.h"
+%include "msense/remote.h"
+%include "msense/cost.h"

@@ -1,0 +1,121 @@
+/* The per-row call. It keeps a stream open between calls and holds the GIL throughout, which is
+ * both quicker than releasing it and what makes that stream safe to share. */
+#include "binding.h"
+
+enum { MOST_ROWS = 6 };
+
+typedef struct runner {
+    msense_stream *stream;
+    PyObject *classes;
+    size_t in_width;
+    size_t out_width;
+    float floats[]; /* input rows that were doubles, then the workspace */
+} runner;
+
+static void release_runner(PyObject *capsule) {
+    runner *self = PyCapsule_GetPointer(capsule, NULL);
+    Py_DECREF(self->classes);
+    PyMem_Free(self);
+}
+
+PyObject *row_runner(const msense_model *model, msense_simd simd, PyObject *classes) {
+    const msense_stream_config config = {.step_rows = MOST_ROWS, .step_clips = 1, .simd = simd};
+    const size_t width = msense_model_describe(model).width;
+    msense_error error = {"out of memory"};
+    size_t size;
+    msense_status status = msense_stream_size(model, &config, &size, &error);
+    runner *self = NULL;
+    if (status == MSENSE_OK) {
+        self = PyMem_Malloc(sizeof *self + MOST_ROWS * width * sizeof(float) + size);
+        status = self ? msense_stream_open(model, &config, self->floats + MOST_ROWS * width, size,
+                                           &self->stream, &error)
+                      : MSENSE_NO_MEMORY;
+    }
+    PyObject *capsule = status == MSENSE_OK ? PyCapsule_New(self, NULL, release_runner) : NULL;
+    if (!capsule) {
+        PyMem_Free(self);
+        raise_status(status, &error);
+        return NULL;
+    }
+    self->classes = Py_NewRef(classes);
+    self->in_width = width;
+    self->out_width = msense_model_output(model, 0).width;
+    return capsule;
+}
+
+/* Finds the runner and its rows. If they are not for this path, there are none. */
+static msense_matrix take_rows(PyObject *arguments, runner **self) {
+    PyObject *capsule;
+    PyObject *object;
+    *self = PyArg_UnpackTuple(arguments, "rows", 2, 2, &capsule, &object)
+                ? PyCapsule_GetPointer(capsule, NULL)
+                : NULL;
+    if (!*self || !PyArray_CheckExact(object))
+        return (msense_matrix){0};
+    PyArrayObject *array = (PyArrayObject *)object;
+    if (PyArray_NDIM(array) != 2 || !PyArray_ISCARRAY_RO(array) ||
+        PyArray_DIM(array, 0) > MOST_ROWS || (size_t)PyArray_DIM(array, 1) != (*self)->in_width)
+        return (msense_matrix){0};
+
+    const size_t rows = (size_t)PyArray_DIM(array, 0);
+    if (PyArray_TYPE(array) == NPY_FLOAT32)
+        return (msense_matrix){PyArray_DATA(array), rows, (*self)->in_width};
+    if (PyArray_TYPE(array) != NPY_FLOAT64)
+        return (msense_matrix){0};
+    const double *doubles = PyArray_DATA(array);
+    for (size_t i = 0; i < rows * (*self)->in_width; i++)
+        (*self)->floats[i] = (float)doubles[i];
+    return (msense_matrix){(*self)->floats, rows, (*self)->in_width};
+}
+
+/* The rows make one step, so each output arrives in one piece. */
+static msense_status copy_rows(void *user, const msense_result *result, msense_error *error) {
+    (void)error;
+    if (result->output == 0)
+        memcpy(user, result->rows.data, result->rows.rows * result->rows.width * sizeof(float));
+    return MSENSE_OK;
+}
+
+static msense_status pick_classes(void *user, const msense_result *result, msense_error *error) {
+    (void)error;
+    const msense_matrix rows = result->rows;
+    for (size_t i = 0; result->output == 0 && i < rows.rows; i++)
+        ((size_t *)user)[i] = msense_best_class(rows.data + i * rows.width, rows.width);
+    return MSENSE_OK;
+}
+
+PyObject *run_rows(PyObject *module, PyObject *arguments) {
+    (void)module;
+    runner *self;
+    const msense_matrix rows = take_rows(arguments, &self);
+    if (rows.rows == 0)
+        return self ? Py_NewRef(Py_None) : NULL;
+    const npy_intp shape[] = {(npy_intp)rows.rows, (npy_intp)self->out_width};
+    PyObject *out = PyArray_SimpleNew(2, shape, NPY_FLOAT32);
+    if (!out || msense_push(self->stream, rows,
+                            (msense_sink){copy_rows, PyArray_DATA((PyArrayObject *)out)},
+                            NULL) == MSENSE_OK)
+        return out;
+    Py_DECREF(out);
+    Py_RETURN_NONE; /* the general way fails too, and says why */
+}
+
+PyObject *predict_rows(PyObject *module, PyObject *arguments) {
+    (void)module;
+    runner *self;
+    const msense_matrix rows = take_rows(arguments, &self);
+    size_t best[MOST_ROWS] = {0};
+    if (rows.rows == 0 || self->classes == Py_None ||
+        msense_push(self->stream, rows, (msense_sink){pick_classes, best}, NULL) != MSENSE_OK)
+        return self ? Py_NewRef(Py_None) : NULL;
+
+    PyArrayObject *classes = (PyArrayObject *)self->classes;
+    const npy_intp count = (npy_intp)rows.rows;
+    const size_t size = (size_t)PyArray_ITEMSIZE(classes);
+    Py_INCREF(PyArray_DESCR(classes));
+    PyObject *labels = PyArray_SimpleNewFromDescr(1, &count, PyArray_DESCR(classes));
+    for (size_t i = 0; labels && i < rows.rows; i++)
+        memcpy(PyArray_BYTES((PyArrayObject *)labels) + i * size,
+               PyArray_BYTES(classes) + best[i] * size, size);
+    return labels;
+}

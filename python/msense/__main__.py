@@ -1,0 +1,5 @@
+import sys
+
+from msense.cli import main
+
+sys.exit(main())

@@ -1,0 +1,81 @@
+from typing import Any
+
+import numpy as np
+
+from msense import _native as native
+from msense.arrays import Ends, Floats, as_clips, width_of
+from msense.classifiers.base import Classifier, ClassWeight, RandomState, holds_clips
+from msense.model import ClipError
+from msense.settings import configure, zero_for_none
+
+
+class GMMClassifier(Classifier):
+    """A diagonal Gaussian mixture for each class.
+
+    An example is one row or, straight after a front end, a clip of frames whose log-likelihoods
+    are summed.
+
+    Args:
+        components: in each mixture; None for as many as the data supports, up to 128.
+        adapt: fit one background mixture to all rows and move its means towards each class (MAP
+            adaptation with that `relevance`). Otherwise, fit each class alone.
+        iterations: of EM, at most. It stops when the mean log-likelihood gains less than
+            `tolerance`.
+        added_variance: added to every variance, after any standardising.
+    """
+
+    def __init__(
+        self,
+        components: int | None = None,
+        *,
+        adapt: bool = True,
+        relevance: float = 16,
+        iterations: int = 50,
+        tolerance: float = 0.01,
+        added_variance: float = 1e-3,
+        standardize: bool = True,
+        class_weight: ClassWeight = None,
+        random_state: RandomState = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.components = components
+        self.adapt = adapt
+        self.relevance = relevance
+        self.iterations = iterations
+        self.tolerance = tolerance
+        self.added_variance = added_variance
+        self.standardize = standardize
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _rows(self, X: Any) -> tuple[Floats, Ends | None]:
+        if not holds_clips(X):
+            return super()._rows(X)
+        clips = as_clips(X)
+        self.n_features_in_ = width_of(clips[0])
+        for index, clip in enumerate(clips):
+            if len(clip) == 0:
+                raise ClipError(index, "is too short or silent: it has no frames")
+            if clip.shape[1:] != clips[0].shape[1:]:
+                raise ClipError(index, f"has the shape {clip.shape}, unlike {clips[0].shape}")
+        return np.concatenate(clips), np.cumsum([len(clip) for clip in clips])
+
+    def _scores(self, X: Any) -> Floats:
+        if "model_" not in vars(self) or self.model_.takes_rows:
+            return super()._scores(X)
+        return self.model_.run(X)
+
+    def _train(self, builder: Any, examples: Any, context: Any) -> None:
+        config = configure(
+            native.gmm_defaults(),
+            components=zero_for_none("components", self.components),
+            adapt=self.adapt,
+            relevance=self.relevance,
+            iterations=self.iterations,
+            tolerance=self.tolerance,
+            added_variance=self.added_variance,
+            standardize=self.standardize,
+            seed=self._seed(),
+        )
+        native.train_gmm(builder, examples, config, context)

@@ -1,0 +1,37 @@
+"""Compare classifiers for accuracy, size, time and energy, with people kept apart."""
+
+import argparse
+import sys
+from pathlib import Path
+
+import msense
+from msense.cli.options import DATA_HELP, add_training_arguments, names, read_data
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("data", nargs="?", metavar="DATA", help=f"{DATA_HELP} (default: synthetic voices)")
+    add("--models", type=names, help="from dnn, gmm, svm, tree, forest (default: the first four)")
+    add("--targets", type=names, default=["cpu"], help="from `msense doctor` (default: cpu)")
+    add("--folds", type=int, default=5, help="for cross-validation (default: 5)")
+    add("--sample", type=int, default=10, help="clips that each target runs (default: 10)")
+    add("--all", dest="sample", action="store_const", const=None, help="run every clip there")
+    add("--json", action="store_true", help="print JSON instead of a table")
+    add("--report", metavar="DIR", type=Path, help="also write index.html and results.json there")
+    add_training_arguments(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    from msense.data.synthetic import synthetic_voices
+    from msense.study import recipes
+
+    if options.report:  # fail now, and not after the work
+        options.report.mkdir(parents=True, exist_ok=True)
+    data = synthetic_voices() if options.data is None else read_data(options)
+    models = recipes.pipelines(options.models or recipes.DEFAULT_MODELS, data.rate, options.seed)
+    report = msense.compare(
+        models, data, options.targets, folds=options.folds, sample=options.sample, seed=options.seed
+    )
+    print(report.to_json() if options.json else report)
+    if options.report:
+        print(f"Wrote {report.save(options.report)}", file=sys.stderr)

@@ -1,0 +1,238 @@
+"""A model: the bytes that every target runs. Nothing here imports scikit-learn."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from msense import _native as native
+from msense import labels, runtime
+from msense.arrays import Clips, Floats, as_clips, as_floats, as_signal, check_rate, unpack
+from msense.engine import Engine, LocalEngine, Profile
+from msense.files import PathLike, write_atomically
+from msense.settings import choose, positive
+from msense.stream import Stream
+
+
+class ClipError(ValueError):
+    """One of many clips gave no result."""
+
+    def __init__(self, index: int, problem: str) -> None:
+        super().__init__(index, problem)
+        self.index = index
+        self.problem = problem
+
+    def __str__(self) -> str:
+        return f"clip {self.index} {self.problem}"
+
+
+@dataclass(frozen=True)
+class Output:
+    name: str
+    index: int
+    width: int
+    rate: float  # rows a second, or 0
+    probabilities: bool
+    per_window: bool
+    shortest: int  # the fewest input rows that can give a row
+    classes: NDArray[Any] | None
+
+
+@dataclass(frozen=True)
+class Stage:
+    kind: str
+    input: int  # 0 is the model's input, and n the output of stage n - 1
+    width: int
+    nbytes: int
+    work: int  # operations for each row read, estimated from the shapes
+
+
+def _describe_output(handle: Any, index: int) -> Output:
+    info = native.model_output(handle, index)
+    texts = [native.model_label(handle, index, label) for label in range(info.labels)]
+    classes = labels.decode(texts, info.label_type) if texts else None
+    if classes is not None:
+        classes.flags.writeable = False
+    probabilities = info.meaning == native.PROBABILITIES
+    return Output(
+        info.name,
+        index,
+        info.width,
+        info.rate,
+        probabilities,
+        info.per_window,
+        info.shortest,
+        classes,
+    )
+
+
+class Model:
+    """A list of stages from raw input to outputs. Make one with `convert` or `load`.
+
+    A model of feature rows takes `X` as rows x features. Any other takes many clips, clips first,
+    as one array or as a sequence of signals.
+    """
+
+    def __init__(self, handle: Any, target: str = "cpu", engine: Engine | None = None) -> None:
+        info = native.model_describe(handle)
+        self.handle = handle
+        self.target = target
+        self.rate: float = info.rate
+        self.width: int = info.width
+        self.nbytes: int = info.size
+        self.audio: bool = info.audio
+        self.takes_rows: bool = info.rowwise and info.rate == 0
+        outputs = [_describe_output(handle, index) for index in range(info.outputs)]
+        self.outputs = {output.name: output for output in outputs}
+        self._first = outputs[0]
+        self._engine = engine or LocalEngine(handle)
+        self._row_runners: dict[int, Any] | None = {} if self.takes_rows and not engine else None
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        return cls(native.model_load(np.frombuffer(data, np.uint8)))
+
+    def to_bytes(self) -> bytes:
+        return bytes(native.model_describe(self.handle).bytes)
+
+    def save(self, path: PathLike) -> None:
+        """Writes the file atomically."""
+        write_atomically(path, self.to_bytes())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (self.to_bytes(), self.target)
+
+    @property
+    def classes(self) -> NDArray[Any] | None:
+        return self._first.classes
+
+    @cached_property
+    def stages(self) -> list[Stage]:
+        count = native.model_describe(self.handle).stages
+        infos = (native.model_stage(self.handle, index) for index in range(count))
+        return [Stage(s.kind, s.input, s.width, s.bytes, s.work) for s in infos]
+
+    def __repr__(self) -> str:
+        kinds = " > ".join(stage.kind for stage in self.stages)
+        return f"<Model {kinds}, {self.nbytes:,} bytes, on {self.target}>"
+
+    def on(self, target: str) -> "Model":
+        """The same model on another processor. Its worker ends with `close`, or when it is freed."""
+        from msense import targets  # running on this CPU should not pay for importing it
+
+        if target == "cpu":
+            return Model(self.handle)
+        return Model(self.handle, target, targets.engine_for(target, self.handle))
+
+    def close(self) -> None:
+        self._engine.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def run(self, X: Any, output: str | None = None, *, rate: float | None = None) -> NDArray[Any]:
+        """The raw values of an output, by default the first. `rate`, if given, is checked."""
+        if self._row_runners is not None and output is None:
+            quick: Floats | None = native.run_rows(self._row_runner(), X)
+            if quick is not None:
+                return quick
+        return self._gather(X, self.output(output), rate, decide=False)
+
+    def predict(
+        self, X: Any, output: str | None = None, *, rate: float | None = None
+    ) -> NDArray[Any]:
+        """The label of each row or clip."""
+        if self._row_runners is not None and output is None:
+            quick: NDArray[Any] | None = native.predict_rows(self._row_runner(), X)
+            if quick is not None:
+                return quick
+        return self._gather(X, self.output(output), rate, decide=True)
+
+    def predict_proba(
+        self, X: Any, output: str | None = None, *, rate: float | None = None
+    ) -> NDArray[Any]:
+        """The probability of each class, in the order of `classes`."""
+        if not self.output(output).probabilities:
+            raise ValueError(
+                "this model gives no probabilities; run() gives its raw outputs, "
+                "and SVMClassifier(probability=True) calibrates an SVM"
+            )
+        return self.run(X, output, rate=rate)
+
+    def profile(self, X: Any) -> Profile:
+        """The cost of each stage on each row or clip, run one at a time on this model's target."""
+        clips = self._clips(X)
+        if self.takes_rows:
+            clips = clips[0][:, np.newaxis]
+        if len(clips) == 0:
+            raise ValueError("X must hold something to profile")
+        return self._engine.profile(clips)
+
+    def stream(self, output: str | None = None, *, longest_clip: float = 60) -> Stream:
+        """Opens a stream. Stages that need a whole clip get room for `longest_clip` seconds."""
+        config = native.stream_defaults(self.rate)
+        rows_per_second = self.rate or 100
+        config.longest_clip = int(positive("longest_clip", longest_clip) * rows_per_second)
+        if self.target == "cpu":
+            config.step_rows = max(int(rows_per_second / 2), 1)
+        chosen = self.output(output)
+        prepare = partial(as_signal, name="chunk", rate=self.rate, pcm=self.audio)
+        return Stream(self._engine.open(config, chosen.index), prepare, chosen.width)
+
+    def output(self, name: str | None = None) -> Output:
+        return self._first if name is None else choose("output", name, self.outputs)
+
+    def _row_runner(self) -> Any:
+        runners = self._row_runners
+        assert runners is not None
+        if runtime.simd not in runners:
+            runners[runtime.simd] = native.row_runner(self.handle, runtime.simd, self.classes)
+        return runners[runtime.simd]
+
+    def _clips(self, X: Any) -> Clips:
+        if not self.takes_rows:
+            return as_clips(X, rate=self.rate, pcm=self.audio)
+        rows = as_floats(X, "X")
+        if rows.ndim != 2 or rows.shape[1] != self.width:
+            raise ValueError(f"X must be rows x {self.width} features, not {rows.shape}")
+        return [rows]
+
+    def _gather(self, X: Any, output: Output, rate: float | None, decide: bool) -> NDArray[Any]:
+        if decide and output.classes is None:
+            raise ValueError(f"the output {output.name!r} has no labels; use run()")
+        check_rate(rate, self.rate, "X")
+        clips = self._clips(X)
+        rows, ends = self._engine.run(clips, output.index)
+        if output.per_window and len(rows) < len(ends):
+            empty = int(np.argmin(np.diff(ends, prepend=0)))
+            raise ClipError(empty, self.explain_silence(len(clips[empty]), output))
+        result = (
+            output.classes[rows.argmax(axis=1)] if decide and output.classes is not None else rows
+        )
+        return result if self.takes_rows or output.per_window else unpack(result, ends)
+
+    def explain_silence(self, length: int, output: Output) -> str:
+        """Why a clip of that many rows gave no row."""
+        if length >= output.shortest:
+            return "gives no result: all of it was dropped as silence, or by a gate"
+        unit = "samples" if self.rate else "rows"
+        return f"is too short: it has {length} {unit}, and the minimum is {output.shortest}"
+
+
+def _restore(data: bytes, target: str) -> Model:
+    model = Model.from_bytes(data)
+    return model if target == "cpu" else model.on(target)
+
+
+def load(path: PathLike) -> Model:
+    """Reads a model file, which is checked in full and never executed."""
+    try:
+        return Model.from_bytes(Path(path).read_bytes())
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None

@@ -1,0 +1,6 @@
+"""Comparing models: accuracy with people kept apart, and cost on each target."""
+
+from msense.study.comparison import compare
+from msense.study.report import Report
+
+__all__ = ["Report", "compare"]

@@ -1,0 +1,169 @@
+"""Cross-validating pipelines, then running their models on each target."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from numpy.typing import NDArray
+from sklearn.metrics import confusion_matrix, f1_score
+from sklearn.pipeline import Pipeline
+
+from msense import targets as all_targets
+from msense.conversion import UnsupportedError, convert
+from msense.data import Dataset
+from msense.settings import choose
+from msense.study import costs, progress
+from msense.study.fitting import Prepared, Preparer
+from msense.study.folds import Folds, split
+from msense.study.interval import accuracy_interval
+from msense.study.report import Report
+from msense.targets.device import read_processor
+
+
+@dataclass(frozen=True)
+class Validated:
+    pipelines: list[Pipeline]  # per fold
+    predictions: NDArray[Any]  # each by the pipeline that did not see it
+
+
+def _run_fold(prepared: Prepared, y: NDArray[Any], test: NDArray[np.bool_]) -> tuple[Pipeline, Any]:
+    fitted = prepared.fit(y, np.flatnonzero(~test))
+    return prepared.whole(fitted), fitted.predict(prepared.X[test])
+
+
+def _cross_validate(
+    name: str, prepared: Prepared, y: NDArray[Any], folds: Folds, n_jobs: int | None, shown: bool
+) -> Validated:
+    tests = [folds.test_fold == fold for fold in range(folds.count)]
+    parallel = Parallel(n_jobs, prefer="threads", return_as="generator")
+    validated = Validated([], np.empty_like(y))
+    with progress.step(f"Training {name}", folds.count, shown=shown) as advance:
+        results = parallel(delayed(_run_fold)(prepared, y, test) for test in tests)
+        for (pipeline, predictions), test in zip(results, tests, strict=True):
+            validated.pipelines.append(pipeline)
+            validated.predictions[test] = predictions
+            advance()
+    return validated
+
+
+def _scores(y: NDArray[Any], predictions: NDArray[Any], folds: Folds) -> dict[str, float]:
+    low, high = accuracy_interval(predictions == y, folds.units)
+    return {
+        "accuracy": float(np.mean(predictions == y)),
+        "accuracy_low": low,
+        "accuracy_high": high,
+        "macro_f1": float(f1_score(y, predictions, average="macro", zero_division=0)),
+    }
+
+
+@dataclass
+class _Study:
+    """Gathers the rows of a report."""
+
+    data: Dataset
+    folds: Folds
+    sample: NDArray[np.intp]
+    shown: bool
+    notes: list[str]
+
+    def rows(self, name: str, validated: Validated, targets: Sequence[str]) -> list[dict[str, Any]]:
+        on_cpu = {"model": name, **_scores(self.data.y, validated.predictions, self.folds)}
+        try:
+            models = [convert(pipeline) for pipeline in validated.pipelines]
+        except UnsupportedError as error:
+            if list(targets) != ["cpu"]:
+                raise UnsupportedError(f"{name} can run only on the cpu target: {error}") from None
+            self.notes.append(f"{name} was timed in Python and has no sizes: {error}.")
+            timing = costs.time_in_python(validated.pipelines[0], self.data.X, self.sample)
+            return [on_cpu | {"target": "cpu", "accuracy_target": "cpu"} | timing]
+
+        sampled_folds = self.folds.test_fold[self.sample]
+        trials = [
+            costs.Trial(models[fold], self.sample[sampled_folds == fold])
+            for fold in np.unique(sampled_folds)
+        ]
+        sizes = {"model_bytes": max(model.nbytes for model in models), "bytes_kind": "counted"}
+        return [on_cpu | sizes | self._on(target, name, trials, validated) for target in targets]
+
+    def _on(
+        self, target: str, name: str, trials: list[costs.Trial], validated: Validated
+    ) -> dict[str, Any]:
+        title = f"Running {name} on {target}"
+        with progress.step(title, len(self.sample), shown=self.shown) as advance:
+            measured = costs.measure(trials, self.data.X, target, advance)
+        predictions = np.array([measured.predictions[index] for index in self.sample])
+        row = {"target": target, "accuracy_target": "cpu", "stages": measured.stages}
+        if len(self.sample) == len(self.data):
+            row |= {"accuracy_target": target, **_scores(self.data.y, predictions, self.folds)}
+        agreement = float(np.mean(predictions == validated.predictions[self.sample]))
+        return row | measured.columns | {"agreement": agreement, "sample_size": len(self.sample)}
+
+
+def _method_notes(data: Dataset, sample: NDArray[np.intp], targets: Sequence[str]) -> list[str]:
+    length = np.mean([len(data.X[index]) for index in sample]) / (data.rate or 1)
+    each = f"one clip of {length:.2f} s on average" if data.rate else "one example"
+    notes = [f"Costs are for {each}, from input to label, over {len(sample)} of {len(data)}."]
+    if len(sample) < len(data) and set(targets) != {"cpu"}:
+        notes.append("Accuracy is the CPU's; agreement is the share of those with the CPU's label.")
+    for target in targets:
+        processor = read_processor(all_targets.TARGETS[target].processor)
+        notes.append(f"Modelled for {target} ({processor.device}): {processor.method}.")
+    return notes
+
+
+def compare(
+    models: Mapping[str, Any],
+    data: Dataset,
+    targets: Sequence[str] = ("cpu",),
+    *,
+    folds: int = 5,
+    sample: int | None = 10,
+    seed: int = 0,
+    n_jobs: int | None = -1,
+    show_progress: bool = True,
+) -> Report:
+    """Cross-validates each model with the groups kept apart, and runs it on each target.
+
+    Args:
+        models: pipelines or classifiers by name. They are cloned, and never fitted themselves.
+        sample: how many examples each target runs, or None for all of them.
+        seed: deals the recordings into folds where the data has no groups.
+        n_jobs: folds trained at once, through joblib. It never changes a result.
+    """
+    targets = list(dict.fromkeys([targets] if isinstance(targets, str) else targets))
+    if not isinstance(models, Mapping) or not models or not targets:
+        raise ValueError("models must map at least one name to a pipeline, and targets name one")
+    if not isinstance(data, Dataset):
+        raise TypeError(f"data must be an msense.Dataset, not {type(data).__name__}")
+    if sample is not None and sample < 1:
+        raise ValueError(f"sample must be at least 1, or None for all examples, not {sample}")
+    for target in targets:
+        choose("target", target, all_targets.TARGETS).require()
+    assigned = split(data, folds, seed)
+
+    preparer = Preparer(data)
+    with progress.step("Computing features", shown=show_progress):
+        prepared = {name: preparer.prepare(model) for name, model in models.items()}
+    validated = {
+        name: _cross_validate(name, prepared[name], data.y, assigned, n_jobs, show_progress)
+        for name in models
+    }
+    for target in set(targets) - {"cpu"}:
+        with progress.step(f"Building for {target} (slow only once)", shown=show_progress):
+            all_targets.prepare(target)
+
+    chosen = costs.spread(len(data), sample)
+    notes = [*data.notes, *assigned.notes, *_method_notes(data, chosen, targets)]
+    study = _Study(data, assigned, chosen, show_progress, notes)
+    rows = [row for name in models for row in study.rows(name, validated[name], targets)]
+    classes = np.unique(data.y)
+    confusions = {
+        name: pd.DataFrame(
+            confusion_matrix(data.y, result.predictions, labels=classes), classes, classes
+        )
+        for name, result in validated.items()
+    }
+    return Report(rows, confusions, notes)
