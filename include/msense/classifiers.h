@@ -54,8 +54,9 @@ msense_status msense_add_svm(msense_builder *builder, const msense_similarity *s
                              msense_matrix vectors, const int32_t *counts, size_t classes,
                              msense_matrix coefficients, msense_matrix bias, msense_error *error);
 
-/* Those margins to a score per class: its wins, plus under 1/3 from its margins to settle ties. */
-msense_status msense_add_vote(msense_builder *builder, size_t classes, msense_error *error);
+/* Those margins to a score per class: its wins and, to `break_ties`, under 1/3 from its margins. */
+msense_status msense_add_vote(msense_builder *builder, size_t classes, bool break_ties,
+                              msense_error *error);
 
 /* The log-odds of the first class of each pair, to one probability per class (the second method
  * of Wu, Lin and Weng, 2004). */

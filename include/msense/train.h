@@ -36,7 +36,7 @@ typedef struct msense_dnn_config {
     msense_optimizer optimizer;
     float learning_rate;
     float momentum;     /* of SGD, and Adam's first moment */
-    float weight_decay; /* each step shrinks weights by learning_rate x weight_decay */
+    float weight_decay; /* the share by which each step shrinks the weights */
     float dropout;      /* the share of hidden units silenced at each step */
     size_t batch_size;
     size_t epochs; /* at most */
@@ -59,13 +59,18 @@ msense_status msense_train_dnn(msense_builder *builder, const msense_examples *e
                                const msense_dnn_config *config, const msense_context *context,
                                size_t *epochs, msense_error *error);
 
+typedef enum msense_gmm_method {
+    /* Each class alone if all have a row for each parameter of a mixture, and else adapted. */
+    MSENSE_GMM_AUTO,
+    MSENSE_GMM_ALONE,
+    /* One background mixture for all rows, whose means and weights then move towards each class
+     * by MAP adaptation: mean = (sum + relevance x background) / (count + relevance). */
+    MSENSE_GMM_ADAPTED
+} msense_gmm_method;
+
 typedef struct msense_gmm_config {
     size_t components; /* 0 for as many as the data supports, up to 128 */
-
-    /* Fit one background mixture to all rows, then move its means towards each class by MAP
-     * adaptation: mean = (sum + relevance x background) / (count + relevance). Otherwise, fit a
-     * mixture to each class alone. */
-    bool adapt;
+    msense_gmm_method method;
     float relevance;
 
     size_t iterations; /* of EM, at most */

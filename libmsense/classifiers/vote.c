@@ -2,7 +2,7 @@
 #include "base/builder.h"
 #include "classifiers/svm.h"
 
-enum { CLASSES };
+enum { CLASSES, BREAK_TIES };
 
 static const char *check(msense_stage *stage) {
     stage->out.width = stage->setting[CLASSES].count;
@@ -23,6 +23,7 @@ static uint64_t work(const msense_stage *stage) {
 static size_t run(const msense_call *call) {
     const size_t classes = call->stage->out.width;
     const float *margin = call->in[0];
+    const float tie_weight = call->stage->setting[BREAK_TIES].count ? 1.F / 3 : 0;
     float *leads = call->scratch;
     for (float *wins = call->out; wins < call->out + call->rows * classes; wins += classes) {
         for (size_t c = 0; c < classes; c++)
@@ -34,7 +35,7 @@ static size_t run(const msense_call *call) {
                 leads[second] -= *margin;
             }
         for (size_t c = 0; c < classes; c++)
-            wins[c] += leads[c] / (3 * (__builtin_fabsf(leads[c]) + 1));
+            wins[c] += tie_weight * leads[c] / (__builtin_fabsf(leads[c]) + 1);
     }
     return call->rows;
 }
@@ -49,7 +50,10 @@ const msense_stage_kind msense_vote_stage = {
     .run = run,
 };
 
-msense_status msense_add_vote(msense_builder *builder, size_t classes, msense_error *error) {
-    const msense_stage stage = {.kind = &msense_vote_stage, .setting = {msense_count(classes)}};
+msense_status msense_add_vote(msense_builder *builder, size_t classes, bool break_ties,
+                              msense_error *error) {
+    const msense_stage stage = {
+        .kind = &msense_vote_stage,
+        .setting = {[CLASSES] = msense_count(classes), [BREAK_TIES] = msense_count(break_ties)}};
     return msense_append(builder, stage, error);
 }

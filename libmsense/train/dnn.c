@@ -9,8 +9,8 @@ msense_dnn_config msense_dnn_defaults(void) {
                                .optimizer = MSENSE_ADAM,
                                .learning_rate = 1e-3F,
                                .momentum = 0.9F,
-                               .weight_decay = 0.01F,
-                               .dropout = 0.2F,
+                               .weight_decay = 3e-4F,
+                               .dropout = 0.3F,
                                .batch_size = 64,
                                .epochs = 200,
                                .patience = 10,
@@ -27,8 +27,8 @@ static msense_status check_config(const msense_dnn_config *config, msense_error 
     MSENSE_REQUIRE((unsigned)config->optimizer <= MSENSE_SGD, "optimizer is unknown");
     MSENSE_REQUIRE(config->learning_rate > 0, "learning_rate must be positive");
     MSENSE_REQUIRE(config->momentum >= 0 && config->momentum < 1, "momentum must be in [0, 1)");
-    MSENSE_REQUIRE(config->weight_decay >= 0 && config->weight_decay * config->learning_rate < 1,
-                   "weight_decay must be from 0 to below 1 / learning_rate");
+    MSENSE_REQUIRE(config->weight_decay >= 0 && config->weight_decay < 1,
+                   "weight_decay must be in [0, 1)");
     MSENSE_REQUIRE(config->dropout >= 0 && config->dropout < 1, "dropout must be in [0, 1)");
     MSENSE_REQUIRE(config->validation >= 0 && config->validation < 1,
                    "validation must be in [0, 1)");

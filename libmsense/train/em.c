@@ -192,4 +192,11 @@ msense_status msense_em_fit(msense_em *em, msense_matrix rows, const msense_gmm_
 void msense_em_adapt(msense_em *em, msense_matrix rows, float relevance, msense_gaussians mixture) {
     expect(em, rows, mixture);
     move_means(em, relevance, mixture.means);
+
+    /* The weights get the same prior: `relevance` rows for a component of average weight. */
+    const double prior_rows = (double)relevance * (double)em->components;
+    const double *counts = moments_of(em, 0).counts;
+    for (size_t c = 0; c < em->components; c++)
+        mixture.weights[c] = (float)((counts[c] + prior_rows * mixture.weights[c]) /
+                                     ((double)rows.rows + prior_rows));
 }

@@ -20,7 +20,7 @@ msense_em *msense_em_new(msense_training *training, size_t components);
 msense_status msense_em_fit(msense_em *em, msense_matrix rows, const msense_gmm_config *config,
                             size_t fit, size_t fits, msense_gaussians out, msense_error *error);
 
-/* Moves the means towards the rows by one step of MAP adaptation. */
+/* Moves the means and weights towards the rows by one step of MAP adaptation. */
 void msense_em_adapt(msense_em *em, msense_matrix rows, float relevance, msense_gaussians mixture);
 
 #endif

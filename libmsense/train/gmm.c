@@ -5,17 +5,17 @@
 enum { DEFAULT_MOST_COMPONENTS = 128, MAX_COMPONENTS = 65536 };
 
 msense_gmm_config msense_gmm_defaults(void) {
-    return (msense_gmm_config){.adapt = true,
-                               .relevance = 16,
+    return (msense_gmm_config){.relevance = 4,
                                .iterations = 50,
                                .tolerance = 0.01F,
-                               .added_variance = 1e-3F,
+                               .added_variance = 0.03F,
                                .standardize = true};
 }
 
 static msense_status check_config(const msense_gmm_config *config, msense_error *error) {
     MSENSE_REQUIRE(config->components <= MAX_COMPONENTS, "components must be at most %zu",
                    (size_t)MAX_COMPONENTS);
+    MSENSE_REQUIRE((unsigned)config->method <= MSENSE_GMM_ADAPTED, "method is unknown");
     MSENSE_REQUIRE(config->relevance >= 0, "relevance must be 0 or more");
     MSENSE_REQUIRE(config->iterations <= 1000000, "iterations must be at most a million");
     MSENSE_REQUIRE(config->tolerance >= 0, "tolerance must be 0 or more");
@@ -24,13 +24,20 @@ static msense_status check_config(const msense_gmm_config *config, msense_error 
     return MSENSE_OK;
 }
 
-/* Two rows for each parameter of the mixture that has the fewest. */
-static size_t supported_components(const msense_training *training, bool adapt) {
-    size_t rows = training->rows.rows;
-    for (size_t c = 0; !adapt && c < training->classes; c++)
-        rows = msense_min(rows, msense_class_rows(training, c).rows);
-    const size_t components = rows / (2 * (2 * training->rows.width + 1));
-    return msense_max(1, msense_min(components, DEFAULT_MOST_COMPONENTS));
+/* Makes the choices that the config leaves open. */
+static msense_gmm_config settle(msense_gmm_config config, const msense_training *training) {
+    const size_t parameters = 2 * training->rows.width + 1; /* of a component */
+    size_t fewest = training->rows.rows;
+    for (size_t c = 0; c < training->classes; c++)
+        fewest = msense_min(fewest, msense_class_rows(training, c).rows);
+    const size_t wanted = config.components > 0 ? config.components : DEFAULT_MOST_COMPONENTS;
+    if (config.method == MSENSE_GMM_AUTO)
+        config.method = fewest / parameters >= wanted ? MSENSE_GMM_ALONE : MSENSE_GMM_ADAPTED;
+
+    const size_t rows = config.method == MSENSE_GMM_ALONE ? fewest : training->rows.rows;
+    if (config.components == 0) /* two rows for each parameter */
+        config.components = msense_max(1, msense_min(rows / (2 * parameters), wanted));
+    return config;
 }
 
 static msense_gaussians mixture_at(msense_gaussians bank, size_t first_component, size_t width) {
@@ -39,19 +46,21 @@ static msense_gaussians mixture_at(msense_gaussians bank, size_t first_component
 }
 
 static msense_status fit_bank(msense_training *training, const msense_gmm_config *config,
-                              size_t components, msense_gaussians bank, msense_error *error) {
+                              msense_gaussians bank, msense_error *error) {
+    const size_t components = config->components;
+    const bool adapt = config->method == MSENSE_GMM_ADAPTED;
     const size_t width = training->rows.width;
     msense_em *em = msense_em_new(training, components);
     if (!em)
         return msense_out_of_memory(error);
-    if (config->adapt)
+    if (adapt)
         MSENSE_TRY(msense_em_fit(em, training->rows, config, 0, 1, bank, error));
 
     /* Backwards, so that the background model stays in the first place until it is last needed. */
     for (size_t c = training->classes; c-- > 0;) {
         const msense_matrix rows = msense_class_rows(training, c);
         const msense_gaussians mixture = mixture_at(bank, c * components, width);
-        if (!config->adapt) {
+        if (!adapt) {
             MSENSE_TRY(msense_em_fit(em, rows, config, training->classes - 1 - c, training->classes,
                                      mixture, error));
             continue;
@@ -84,14 +93,13 @@ static msense_status add_posterior(msense_builder *builder, msense_training *tra
 static msense_status train(msense_builder *builder, msense_training *training,
                            const msense_gmm_config *config, bool clips, msense_error *error) {
     const size_t width = training->rows.width;
-    const size_t components =
-        config->components > 0 ? config->components : supported_components(training, config->adapt);
+    const size_t components = config->components;
     const size_t total = training->classes * components;
     msense_gaussians bank;
     bank.weights = MSENSE_TAKE(&training->pool, float, total);
     bank.means = MSENSE_TAKE(&training->pool, float, (uint64_t)total *width);
     bank.variances = MSENSE_TAKE(&training->pool, float, (uint64_t)total *width);
-    MSENSE_TRY(fit_bank(training, config, components, bank, error));
+    MSENSE_TRY(fit_bank(training, config, bank, error));
 
     MSENSE_TRY(msense_add_gmm(builder, (msense_matrix){bank.weights, training->classes, components},
                               (msense_matrix){bank.means, total, width},
@@ -109,8 +117,10 @@ msense_status msense_train_gmm(msense_builder *builder, const msense_examples *e
     msense_status status = msense_begin_training(
         builder, examples, true, config->standardize ? MSENSE_STANDARDIZED : MSENSE_UNSCALED,
         context, &training, error);
-    if (status == MSENSE_OK)
-        status = train(builder, &training, config, examples->ends != NULL, error);
+    if (status == MSENSE_OK) {
+        const msense_gmm_config settled = settle(*config, &training);
+        status = train(builder, &training, &settled, examples->ends != NULL, error);
+    }
     msense_pool_release(&training.pool);
     return status;
 }

@@ -97,7 +97,7 @@ void msense_network_descend(msense_network *network, const msense_dnn_config *co
         descent.square_momentum = (float)ADAM_SQUARE_MOMENTUM;
     }
     for (size_t i = 0; i < network->layer_count; i++) {
-        descent.shrink = 1 - config->learning_rate * config->weight_decay;
+        descent.shrink = 1 - config->weight_decay;
         network->training->kernels->training->descend(&descent, &network->layers[i].weights);
         descent.shrink = 1;
         network->training->kernels->training->descend(&descent, &network->layers[i].bias);

@@ -214,7 +214,7 @@ static msense_status train(msense_builder *builder, msense_training *training,
                    ? add_linear(builder, training, &job, error)
                    : add_vectors(builder, training, &job, error));
     return config->probability ? msense_add_couple(builder, training->classes, error)
-                               : msense_add_vote(builder, training->classes, error);
+                               : msense_add_vote(builder, training->classes, true, error);
 }
 
 msense_status msense_train_svm(msense_builder *builder, const msense_examples *examples,

@@ -19,7 +19,7 @@ class DNNClassifier(Classifier):
         activation: "relu", "sigmoid" or "tanh".
         optimizer: "adam" or "sgd".
         learning_rate: None for 0.001 with Adam and 0.03 with SGD.
-        weight_decay: each step shrinks the weights by this times the learning rate.
+        weight_decay: the share by which each step shrinks the weights.
         dropout: the share of hidden units silenced at each step.
         epochs: at most. Training stops after `patience` epochs (0 for never) in which the loss
             did not fall by `tolerance`.
@@ -36,8 +36,8 @@ class DNNClassifier(Classifier):
         optimizer: str = "adam",
         learning_rate: float | None = None,
         momentum: float = 0.9,
-        weight_decay: float = 0.01,
-        dropout: float = 0.2,
+        weight_decay: float = 3e-4,
+        dropout: float = 0.3,
         batch_size: int = 64,
         epochs: int = 200,
         patience: int = 10,

@@ -6,7 +6,9 @@ from msense import _native as native
 from msense.arrays import Ends, Floats, as_clips, width_of
 from msense.classifiers.base import Classifier, ClassWeight, RandomState, holds_clips
 from msense.model import ClipError
-from msense.settings import configure, zero_for_none
+from msense.settings import choose, configure, zero_for_none
+
+_METHODS = {"auto": native.GMM_AUTO, "alone": native.GMM_ALONE, "adapted": native.GMM_ADAPTED}
 
 
 class GMMClassifier(Classifier):
@@ -17,8 +19,9 @@ class GMMClassifier(Classifier):
 
     Args:
         components: in each mixture; None for as many as the data supports, up to 128.
-        adapt: fit one background mixture to all rows and move its means towards each class (MAP
-            adaptation with that `relevance`). Otherwise, fit each class alone.
+        method: "alone" fits each class by itself. "adapted" fits one background mixture to all
+            rows, then moves its means and weights towards each class (MAP adaptation with that
+            `relevance`). "auto" adapts unless every class has a row for each parameter.
         iterations: of EM, at most. It stops when the mean log-likelihood gains less than
             `tolerance`.
         added_variance: added to every variance, after any standardising.
@@ -28,18 +31,18 @@ class GMMClassifier(Classifier):
         self,
         components: int | None = None,
         *,
-        adapt: bool = True,
-        relevance: float = 16,
+        method: str = "auto",
+        relevance: float = 4,
         iterations: int = 50,
         tolerance: float = 0.01,
-        added_variance: float = 1e-3,
+        added_variance: float = 0.03,
         standardize: bool = True,
         class_weight: ClassWeight = None,
         random_state: RandomState = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.components = components
-        self.adapt = adapt
+        self.method = method
         self.relevance = relevance
         self.iterations = iterations
         self.tolerance = tolerance
@@ -70,7 +73,7 @@ class GMMClassifier(Classifier):
         config = configure(
             native.gmm_defaults(),
             components=zero_for_none("components", self.components),
-            adapt=self.adapt,
+            method=choose("method", self.method, _METHODS),
             relevance=self.relevance,
             iterations=self.iterations,
             tolerance=self.tolerance,

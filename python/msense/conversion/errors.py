@@ -1,0 +1,2 @@
+class UnsupportedError(ValueError):
+    """Something has no counterpart among msense's stages."""

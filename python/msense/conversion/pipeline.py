@@ -1,0 +1,58 @@
+"""One model for the steps of a pipeline."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from msense import _native as native
+from msense import labels
+from msense.classifiers import Classifier
+from msense.frontends import FrontEnd
+from msense.model import Model
+
+
+def steps_of(estimator: Any) -> Iterator[Any]:
+    """The estimators in a pipeline, nested ones too, in order."""
+    if isinstance(estimator, Pipeline):
+        for _, step in estimator.steps:
+            yield from steps_of(step)
+    elif estimator is not None and estimator != "passthrough":
+        yield estimator
+
+
+def _add_step(builder: Any, step: Any) -> None:
+    if isinstance(step, FrontEnd):
+        given, wanted = native.builder_rate(builder), step.input_rate
+        if wanted and not np.isclose(given, wanted, rtol=1e-6):
+            name = type(step).__name__
+            raise ValueError(
+                f"{name} has rate={wanted:g}, and the step before it gives {given:g} Hz"
+            )
+        step.add_to(builder)
+    elif isinstance(step, Classifier):
+        check_is_fitted(step, "model_")
+        native.add_model(builder, step.model_.handle)
+    else:
+        from msense.conversion import scikit  # which imports most of scikit-learn
+
+        scikit.add(builder, step)
+
+
+def convert(estimator: Any) -> Model:
+    """One model for a fitted front end, classifier, scikit-learn estimator or pipeline of them."""
+    if isinstance(estimator, Model):
+        return estimator
+    steps = list(steps_of(estimator))
+    if not steps:
+        raise ValueError("there is nothing to convert")
+    width = getattr(steps[0], "n_channels_", None) or getattr(steps[0], "n_features_in_", 1)
+    builder = native.builder_new(width, getattr(steps[0], "input_rate", 0))
+    for step in steps:
+        _add_step(builder, step)
+    if is_classifier(steps[-1]):
+        native.add_output(builder, "label", *labels.encode(steps[-1].classes_))
+    return Model(native.builder_finish(builder))
