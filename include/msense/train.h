@@ -106,9 +106,10 @@ msense_status msense_train_svm(msense_builder *builder, const msense_examples *e
 
 typedef struct msense_forest_config {
     size_t trees;
-    size_t max_depth; /* 0 for no limit */
-    size_t min_leaf;  /* distinct examples */
-    size_t features;  /* tried at each split; 0 for the square root of the width */
+    size_t max_depth;               /* 0 for no limit */
+    size_t min_leaf;                /* distinct examples */
+    float min_weight_fraction_leaf; /* of the tree's total; lets class weights shape full trees */
+    size_t features;                /* tried at each split; 0 for the square root of the width */
     bool bootstrap;
     uint64_t seed;
 } msense_forest_config;

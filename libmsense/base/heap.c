@@ -2,6 +2,7 @@
 #include "base/portable.h"
 #include "msense/context.h"
 
+#if __STDC_HOSTED__
 #include <stdlib.h>
 
 /* aligned_alloc is several times slower than malloc in common C libraries, and fragments their
@@ -30,3 +31,4 @@ msense_allocator msense_heap(void) {
 msense_context msense_context_defaults(void) {
     return (msense_context){.allocator = msense_heap(), .threads = 1};
 }
+#endif

@@ -107,9 +107,14 @@ msense_status msense_step(msense_stream *stream, msense_sink sink, msense_error 
     for (size_t value = 0; value <= model->stage_count; value++) {
         msense_station *station = &stream->stations[value];
         if (value > 0) {
+            const msense_flow *input = &stream->stations[model->stages[value - 1].input[0]].flow;
+            if (input->rows == 0 && input->end_count == 0) {
+                station->flow = (msense_flow){.data = station->buffer};
+                continue;
+            }
             const uint32_t start = clock ? clock() : 0;
             run_stage(stream, value - 1);
-            station->cost.ticks += clock ? (uint32_t)(clock() - start) : 0;
+            station->cost.ticks += clock ? clock() - start : 0;
         }
         for (size_t output = 0; output < model->output_count; output++)
             if (model->outputs[output].value == value)

@@ -15,7 +15,7 @@ static void fill_chirps(msense_fft_plan plan, msense_complex *chirp, msense_comp
     memset(wrapped, 0, plan.size * sizeof *wrapped);
     for (size_t k = 0; k < plan.points; k++) {
         chirp[k] = root((uint64_t)k * k % (2 * plan.points), 2 * plan.points);
-        wrapped[k] = wrapped[(plan.size - k) % plan.size] =
+        wrapped[k] = wrapped[k > 0 ? plan.size - k : 0] =
             (msense_complex){chirp[k].re * share, -chirp[k].im * share};
     }
     plan.chirp = NULL; /* now a plain transform of `size` points */

@@ -125,6 +125,9 @@ msense_status msense_train_forest(msense_builder *builder, const msense_examples
     MSENSE_REQUIRE(config->trees >= 1 && config->trees <= MAX_TREES,
                    "trees must be from 1 to a million");
     MSENSE_REQUIRE(config->min_leaf >= 1, "min_leaf must be positive");
+    MSENSE_REQUIRE(config->min_weight_fraction_leaf >= 0 &&
+                       config->min_weight_fraction_leaf <= 0.5F,
+                   "min_weight_fraction_leaf must be from 0 to 0.5");
     msense_training training;
     gathered forest = {0};
     msense_status status =

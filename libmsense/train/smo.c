@@ -37,6 +37,7 @@ void msense_smo_select(msense_smo *smo, size_t first_class, size_t second_class)
         rows += smo->counts[side];
     }
     smo->dual.count = (size_t)msense_round_up(rows, MSENSE_PANEL);
+    smo->slots = smo->cache_floats / smo->dual.count;
     smo->next_slot = 0;
     memset(smo->slot_of, 0, smo->dual.count * sizeof *smo->slot_of);
     memset(smo->row_in, 0, smo->dual.count * sizeof *smo->row_in);
@@ -66,8 +67,7 @@ static void fill_slots(msense_smo *smo, size_t row, size_t count, size_t slot) {
 
 /* A row of the kernel matrix. Fetching it never evicts the row `kept`. */
 static const float *kernel_row(msense_smo *smo, size_t row, size_t kept) {
-    const size_t slots = smo->cache_floats / smo->dual.count;
-    if (smo->slot_of[row] == 0 && slots >= smo->dual.count) {
+    if (smo->slot_of[row] == 0 && smo->slots >= smo->dual.count) {
         const size_t side = row >= smo->counts[0];
         const size_t class_start = side * smo->counts[0];
         const size_t first = row - (row - class_start) % ROWS_PER_MISS;
@@ -75,9 +75,9 @@ static const float *kernel_row(msense_smo *smo, size_t row, size_t kept) {
                    first);
     } else if (smo->slot_of[row] == 0) {
         if (smo->row_in[smo->next_slot] == kept + 1)
-            smo->next_slot = (smo->next_slot + 1) % slots;
+            smo->next_slot = (smo->next_slot + 1) % smo->slots;
         fill_slots(smo, row, 1, smo->next_slot);
-        smo->next_slot = (smo->next_slot + 1) % slots;
+        smo->next_slot = (smo->next_slot + 1) % smo->slots;
     }
     return smo->cache + (smo->slot_of[row] - 1) * smo->dual.count;
 }

@@ -28,6 +28,7 @@ typedef struct msense_smo {
     /* Rows of the kernel matrix, replaced in turn. */
     float *cache;
     size_t cache_floats;
+    size_t slots; /* at least 2 */
     size_t next_slot;
     uint32_t *slot_of; /* per row: 1 + its slot, or 0 */
     uint32_t *row_in;  /* per slot: 1 + its row, or 0 */

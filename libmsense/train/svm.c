@@ -99,7 +99,7 @@ static float default_gamma(msense_matrix rows) {
 }
 
 static msense_status pose(msense_training *training, const msense_svm_config *config,
-                          msense_svm_problem *problem, msense_error *error) {
+                          msense_matrix given, msense_svm_problem *problem, msense_error *error) {
     const size_t width = training->rows.width;
     msense_vector_bank *banks = MSENSE_TAKE(&training->pool, msense_vector_bank, training->classes);
     float *norms = MSENSE_TAKE(&training->pool, float, training->rows.rows);
@@ -114,7 +114,7 @@ static msense_status pose(msense_training *training, const msense_svm_config *co
     }
     *problem = (msense_svm_problem){training, config, config->similarity, banks, diagonal};
     if (config->similarity.gamma == 0)
-        problem->similarity.gamma = default_gamma(training->rows);
+        problem->similarity.gamma = default_gamma(config->standardize ? training->rows : given);
     for (size_t row = 0; row < training->rows.rows; row++) {
         diagonal[row] = norms[row];
         training->kernels->similarity(&problem->similarity, training->rows.data + row * width,
@@ -206,9 +206,10 @@ static msense_status add_vectors(msense_builder *builder, msense_training *train
 }
 
 static msense_status train(msense_builder *builder, msense_training *training,
-                           const msense_svm_config *config, msense_error *error) {
+                           const msense_svm_config *config, msense_matrix given,
+                           msense_error *error) {
     svm_job job = {.pairs = (size_t)msense_pair_count(training->classes)};
-    MSENSE_TRY(pose(training, config, &job.problem, error));
+    MSENSE_TRY(pose(training, config, given, &job.problem, error));
     MSENSE_TRY(solve_pairs(training, &job, error));
     MSENSE_TRY(config->similarity.kernel == MSENSE_SVM_LINEAR
                    ? add_linear(builder, training, &job, error)
@@ -233,7 +234,7 @@ msense_status msense_train_svm(msense_builder *builder, const msense_examples *e
     msense_status status =
         msense_begin_training(builder, examples, false, scaling, context, &training, error);
     if (status == MSENSE_OK)
-        status = train(builder, &training, config, error);
+        status = train(builder, &training, config, examples->rows, error);
     msense_pool_release(&training.pool);
     return status;
 }

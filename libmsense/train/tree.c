@@ -86,6 +86,7 @@ static void sweep(msense_tree *tree, const msense_training *training, const msen
                        right.squares - weight * (2 * (tree->totals[label] - before) - weight)};
         const double scaled = left.squares * right.weight + right.squares * left.weight;
         if (scaled > best->purity * left.weight * right.weight && right.weight > 0 &&
+            left.weight >= tree->least_weight && right.weight >= tree->least_weight &&
             sorted[i].key != sorted[i + 1].key && i + 1 >= min_leaf)
             *best = (split){scaled / (left.weight * right.weight), feature, sorted[i].row,
                             sorted[i + 1].row};
@@ -164,6 +165,7 @@ void msense_tree_grow(msense_tree *tree, const msense_training *training, const 
                       const msense_forest_config *config, size_t number) {
     msense_random random = msense_random_for(config->seed, number);
     plant(tree, training, config->bootstrap, &random);
+    tree->least_weight = config->min_weight_fraction_leaf * msense_tree_weigh(tree, training, 0);
     for (size_t node = 0; node < tree->node_count; node++) {
         const msense_range range = tree->ranges[node];
         if (range.end - range.start >= LEAST_ROWS_TO_REPORT &&

@@ -21,7 +21,8 @@ typedef struct msense_tree {
     size_t node_count;
 
     uint32_t *order;
-    float *weights; /* per row: its class's weight times how often it was drawn */
+    float *weights;      /* per row: its class's weight times how often it was drawn */
+    double least_weight; /* of a leaf */
     uint32_t *features;
     msense_keyed *keyed[2];
     double *totals; /* per class */

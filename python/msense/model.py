@@ -120,7 +120,7 @@ class Model:
         return f"<Model {kinds}, {self.nbytes:,} bytes, on {self.target}>"
 
     def on(self, target: str) -> "Model":
-        """The same model on another processor. Its worker ends with `close`, or when it is freed."""
+        """The same model on another processor. Its worker ends with `close`, or with it."""
         from msense import targets  # running on this CPU should not pay for importing it
 
         if target == "cpu":

@@ -7,7 +7,8 @@ enum {
     BLOCK_VECTORS = LANES == 1 ? 1 : TILE_VECTORS,
     TILE_COMPONENTS = 4,
 };
-_Static_assert((int)BLOCK_VECTORS <= (int)MSENSE_MIXTURE_VECTORS, "scratch is sized by the latter");
+_Static_assert(TILE_VECTORS <= MSENSE_MIXTURE_VECTORS || LANES == 1,
+               "scratch is sized by the latter");
 
 typedef struct mixture_block {
     size_t width;

@@ -11,6 +11,7 @@ class TreeClassifier(Classifier):
     Args:
         max_depth: None to grow until the leaves are pure.
         min_leaf: the fewest examples in a leaf.
+        min_weight_fraction_leaf: the least share of all class weight in a leaf.
     """
 
     def __init__(
@@ -18,11 +19,13 @@ class TreeClassifier(Classifier):
         max_depth: int | None = None,
         *,
         min_leaf: int = 1,
+        min_weight_fraction_leaf: float = 0,
         class_weight: ClassWeight = None,
         random_state: RandomState = 0,
     ) -> None:
         self.max_depth = max_depth
         self.min_leaf = min_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.class_weight = class_weight
         self.random_state = random_state
 
@@ -44,6 +47,7 @@ class ForestClassifier(Classifier):
         *,
         max_depth: int | None = None,
         min_leaf: int = 1,
+        min_weight_fraction_leaf: float = 0,
         features: int | None = None,
         bootstrap: bool = True,
         class_weight: ClassWeight = None,
@@ -53,6 +57,7 @@ class ForestClassifier(Classifier):
         self.trees = trees
         self.max_depth = max_depth
         self.min_leaf = min_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.features = features
         self.bootstrap = bootstrap
         self.class_weight = class_weight
@@ -71,4 +76,10 @@ class ForestClassifier(Classifier):
 
 def _with_limits(config: Any, trees: TreeClassifier | ForestClassifier) -> Any:
     depth = zero_for_none("max_depth", trees.max_depth)
-    return configure(config, max_depth=depth, min_leaf=trees.min_leaf, seed=trees._seed())
+    return configure(
+        config,
+        max_depth=depth,
+        min_leaf=trees.min_leaf,
+        min_weight_fraction_leaf=trees.min_weight_fraction_leaf,
+        seed=trees._seed(),
+    )

@@ -32,8 +32,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except (ValueError, OSError, RuntimeError, MemoryError) as error:
-        named = isinstance(error, OSError) and error.filename
-        reason = f"{error.filename}: {error.strerror}" if named else error
+        reason = str(error)
+        if isinstance(error, OSError) and error.filename:
+            reason = f"{error.filename}: {error.strerror}"
         print(f"msense: {reason}", file=sys.stderr)
         return 1
     return 0

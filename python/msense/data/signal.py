@@ -49,6 +49,8 @@ def _resampler(channels: int, rate: float, to: float) -> Model:
 def read_signal(path: PathLike, rate: float | None = None) -> Signal:
     """Reads a sound file, scaled to [-1, 1]. `rate` resamples it."""
     try:
+        if Path(path).stat().st_size == 0:
+            raise ValueError("it is empty")
         with Path(path).open("rb") as file:
             samples, own_rate = soundfile.read(file, dtype="float32")
         if len(samples) == 0:

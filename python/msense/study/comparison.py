@@ -95,7 +95,11 @@ class _Study:
         with progress.step(title, len(self.sample), shown=self.shown) as advance:
             measured = costs.measure(trials, self.data.X, target, advance)
         predictions = np.array([measured.predictions[index] for index in self.sample])
-        row = {"target": target, "accuracy_target": "cpu", "stages": measured.stages}
+        row: dict[str, Any] = {
+            "target": target,
+            "accuracy_target": "cpu",
+            "stages": measured.stages,
+        }
         if len(self.sample) == len(self.data):
             row |= {"accuracy_target": target, **_scores(self.data.y, predictions, self.folds)}
         agreement = float(np.mean(predictions == validated.predictions[self.sample]))

@@ -38,11 +38,12 @@ def spread(total: int, count: int | None) -> NDArray[np.intp]:
 def measure(
     trials: Sequence[Trial], X: NDArray[Any], target: str, advance: Callable[[], None]
 ) -> Costs:
-    """Runs each example on its own. Times are means for one example, and bytes the folds' largest."""
+    """Runs each example alone. Times are means for one example, and bytes the folds' largest."""
     profiles = []
     predictions = {}
     for trial in trials:
         with trial.model.on(target) as model:
+            assert model.classes is not None
             for index in trial.examples:
                 profiles.append(model.profile(X[index : index + 1]))
                 predictions[int(index)] = model.classes[profiles[-1].outputs[0].argmax()]

@@ -19,9 +19,9 @@ _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 72em; margin: 2em auto; padding: 0 1em }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { border: 0; border-bottom: 1px solid #ddd; padding: .25em .6em; text-align: right }
-figure { display: inline-block; margin: 0 2em 1.5em 0; max-width: 100%; overflow-x: auto; vertical-align: top }
+figure { display: inline-block; margin: 0 2em 1.5em 0; overflow-x: auto; vertical-align: top }
 figcaption { font-weight: 600 }
-img { max-width: 100% }
+img, figure { max-width: 100% }
 """
 
 
@@ -100,8 +100,8 @@ def _figure(caption: str, table: str) -> str:
 def _confusion_html(counts: pd.DataFrame) -> str:
     def row(label: Any, values: "pd.Series[int]") -> str:
         cells = "".join(
-            f'<td style="background: rgb(31 119 180 / {0.6 * value / values.sum():.2f})">{value}</td>'
-            for value in values
+            f'<td style="background: rgb(31 119 180 / {shade:.2f})">{value}</td>'
+            for value, shade in zip(values, 0.6 * values / values.sum(), strict=True)
         )
         return f"<tr><th>{escape(str(label))}</th>{cells}</tr>"
 

@@ -31,6 +31,12 @@ class Target:
             raise TargetUnavailableError(f"the {self.name} target needs {remedy}")
 
 
+_HEXAGON_FLAGS = (
+    *("-target", "hexagon-linux-musl", "-mcpu=hexagonv67+hvxv67+hvx_length128b", "-static"),
+    *("-fno-vectorize", "-fno-slp-vectorize"),  # qemu aborts on HVX floating point
+    *("-mllvm", "-enable-pipeliner=false"),  # it loads a wrong element in some unrolled loops
+)
+
 TARGETS = {
     target.name: target
     for target in [
@@ -39,7 +45,7 @@ TARGETS = {
             "hexagon",
             "Hexagon V67 DSP, emulated",
             "hexagon",
-            ("-target", "hexagon-linux-musl", "-mcpu=hexagonv67+hvxv67+hvx_length128b", "-static"),
+            _HEXAGON_FLAGS,
             ("qemu-hexagon", "-cpu", "v67"),
         ),
     ]

@@ -20,7 +20,7 @@ class ProcessLink:
     def __init__(self, command: Sequence[str], deadline: float) -> None:
         self._name = command[0]
         self._deadline = deadline
-        self._log = tempfile.TemporaryFile()
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the process)
         process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log, bufsize=0
         )

@@ -16,9 +16,8 @@ SOURCES = Path(native.__file__).parent / "c"
 
 ZIG_CC = (sys.executable, "-m", "ziglang", "cc")
 
-# The compilers' own vectorising crashes qemu on Hexagon, which lacks vector floats there.
 COMMON_FLAGS = (
-    *("-std=c11", "-O2", "-g0", "-fno-math-errno", "-fno-vectorize", "-fno-slp-vectorize"),
+    *("-std=c11", "-O2", "-g0", "-fno-math-errno"),
     *("-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections", "-DMSENSE_INFERENCE_ONLY"),
 )
 
@@ -32,7 +31,7 @@ def compile_program(main: Path, flags: tuple[str, ...], program: Path) -> None:
     """Links a program with the inference code."""
     includes = [f"-I{SOURCES / 'include'}", f"-I{SOURCES / 'libmsense'}"]
     command = [*ZIG_CC, *COMMON_FLAGS, *flags, *includes, main, *inference_sources(), "-o", program]
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    result = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
     if result.returncode != 0:
         raise TargetUnavailableError(
             f"zig could not build {program.name}:\n{result.stderr[-2000:]}"
