@@ -1,0 +1,11 @@
+# Builds on its own against an installed msense, or as part of msense's tests.
+cmake_minimum_required(VERSION 3.21)
+project(msense_examples C)
+
+if(NOT TARGET msense::msense)
+  find_package(msense REQUIRED)
+endif()
+foreach(example classify train)
+  add_executable(${example} ${example}.c)
+  target_link_libraries(${example} PRIVATE msense::msense)
+endforeach()

@@ -1,0 +1,19 @@
+enable_language(CXX)
+set(CMAKE_CXX_STANDARD 20)
+
+# From source, so that the same tests can be cross-compiled.
+set(GOOGLETEST_DIR /usr/src/googletest CACHE PATH "GoogleTest's sources")
+set(BUILD_GMOCK OFF)
+set(INSTALL_GTEST OFF)
+add_subdirectory(${GOOGLETEST_DIR} googletest EXCLUDE_FROM_ALL)
+
+file(GLOB_RECURSE tests CONFIGURE_DEPENDS *.cpp)
+add_executable(msense-tests ${tests})
+target_include_directories(msense-tests PRIVATE . ${PROJECT_SOURCE_DIR}/libmsense)
+target_compile_options(msense-tests PRIVATE -O1 -Wall)
+target_precompile_headers(msense-tests PRIVATE <gtest/gtest.h>)
+target_link_libraries(msense-tests PRIVATE msense gtest_main)
+add_test(NAME library COMMAND msense-tests --gtest_brief=1)
+add_test(NAME train-example COMMAND train sounds.msense)
+set_tests_properties(train-example PROPERTIES PASS_REGULAR_EXPRESSION
+  "hum is heard as hum.*whistle is heard as whistle.*hiss is heard as hiss")

@@ -1,0 +1,164 @@
+#include "models.hpp"
+
+#include <set>
+
+static msense_stream_config config_for(const Model &model, size_t step_rows,
+                                       size_t step_clips = 1) {
+    msense_stream_config config = msense_stream_defaults(msense_model_describe(model.get()).rate);
+    config.longest_clip = 4000;
+    config.step_rows = step_rows;
+    config.step_clips = step_clips;
+    return config;
+}
+
+TEST(Specimens, HoldEveryKindOfStage) {
+    std::set<std::string> kinds;
+    for (const Specimen &specimen : specimens())
+        for (size_t i = 0; i < msense_model_describe(specimen.model.get()).stages; i++)
+            kinds.insert(msense_model_stage(specimen.model.get(), i).kind);
+    for (const auto *const *kind = msense_all_stages; *kind != nullptr; kind++)
+        EXPECT_TRUE(kinds.contains((*kind)->name)) << (*kind)->name;
+}
+
+TEST(Stream, ChunksAndStepsNeverChangeABit) {
+    for (const auto &[name, model, exact] : specimens()) {
+        const size_t width = msense_model_describe(model.get()).width;
+        const Floats input = input_for(model, 4000);
+        const Floats whole = run(model, input);
+        ASSERT_FALSE(whole.empty()) << name;
+        for (const auto &[chunk, step] : {std::pair{1, 1}, {7, 160}, {160, 33}, {401, 4000}}) {
+            const Stream stream(model, config_for(model, step));
+            for (int clip = 0; clip < 2; clip++) { // the second shows that flushing leaves no trace
+                Rows rows;
+                for (size_t first = 0; first < 4000; first += chunk) {
+                    const size_t count = std::min<size_t>(chunk, 4000 - first);
+                    ASSERT_OK(msense_push(stream, {&input[first * width], count, width},
+                                          rows.sink(), &error));
+                    ASSERT_OK(msense_push(stream, {nullptr, 0, width}, rows.sink(), &error));
+                }
+                ASSERT_OK(msense_flush(stream, rows.sink(), &error));
+                EXPECT_TRUE(same_bits(rows.values(), whole)) << name << " in chunks of " << chunk;
+            }
+        }
+    }
+}
+
+TEST(Stream, InstructionSetsAgree) {
+    for (const auto &[name, model, exact] : specimens()) {
+        const Floats input = input_for(model, 3001);
+        const Floats plain = run(model, input, MSENSE_SIMD_SCALAR);
+        for (const msense_simd simd : available_simd())
+            if (exact)
+                EXPECT_TRUE(same_bits(run(model, input, simd), plain))
+                    << name << " on " << msense_simd_name(simd);
+            else
+                expect_close(run(model, input, simd), {plain.begin(), plain.end()}, 1e-5);
+    }
+}
+
+TEST(Stream, ClipsThatShareStepsGiveWhatEachGivesAlone) {
+    for (const auto &[name, model, exact] : specimens()) {
+        std::vector<Floats> inputs;
+        std::vector<msense_matrix> clips;
+        Floats alone;
+        for (const size_t rows : {700, 0, 1, 333, 4000, 239, 240, 900, 1, 1, 1, 1200, 2999}) {
+            inputs.push_back(input_for(model, rows));
+            clips.push_back(matrix(inputs.back(), msense_model_describe(model.get()).width));
+            const Floats out = run(model, inputs.back());
+            alone.insert(alone.end(), out.begin(), out.end());
+        }
+        const Stream stream(model, config_for(model, 3000, 4));
+        Rows rows;
+        ASSERT_OK(msense_push_clips(stream, clips.data(), clips.size(), rows.sink(), &error));
+        EXPECT_TRUE(same_bits(rows.values(), alone)) << name;
+    }
+}
+
+TEST(Stream, TakesPcmAsFractionsOfFullScale) {
+    const Model model = build(1, 8000, add_plp);
+    std::vector<int16_t> pcm;
+    Floats samples;
+    for (const float value : noise(1000, 3000))
+        samples.push_back(static_cast<float>(pcm.emplace_back(static_cast<int16_t>(value))) /
+                          32768);
+    const Stream stream(model, msense_stream_defaults(8000));
+    Rows rows;
+    ASSERT_OK(msense_push_pcm(stream, pcm.data(), pcm.size(), rows.sink(), &error));
+    ASSERT_OK(msense_flush(stream, rows.sink(), &error));
+    EXPECT_TRUE(same_bits(rows.values(), run(model, samples)));
+}
+
+TEST(Stream, RefusesABadChunkWholeAndGoesOn) {
+    const Model model =
+        build(2, 0, [](auto *builder) { EXPECT_OK(msense_add_summary(builder, &error)); });
+    const Stream stream(model, config_for(model, 1));
+    Rows rows;
+    ASSERT_OK(msense_push(stream, matrix({1, 2, 3, 4}, 2), rows.sink(), &error));
+    EXPECT_FAILS(msense_push(stream, matrix({9, 9, 9, NAN}, 2), rows.sink(), &error),
+                 MSENSE_BAD_INPUT, "row 1");
+    EXPECT_FAILS(msense_push(stream, matrix({9, 9, 9}, 3), rows.sink(), &error),
+                 MSENSE_BAD_ARGUMENT, "width 2, not 3");
+    EXPECT_FAILS(msense_push(stream, matrix(Floats(7998), 2), rows.sink(), &error),
+                 MSENSE_BAD_INPUT, "longest_clip");
+    ASSERT_OK(msense_flush(stream, rows.sink(), &error));
+    EXPECT_EQ(rows.values(), run(model, {1, 2, 3, 4}));
+}
+
+TEST(Stream, NeedsItsRateAndAllOfItsWorkspace) {
+    const Model model = build(1, 8000, add_plp);
+    msense_stream_config config = msense_stream_defaults(16000);
+    size_t size = 0;
+    EXPECT_FAILS(msense_stream_size(model.get(), &config, &size, &error), MSENSE_BAD_ARGUMENT,
+                 "8000 Hz, not 16000 Hz");
+    config.rate = 8000;
+    ASSERT_OK(msense_stream_size(model.get(), &config, &size, &error));
+    std::vector<uint8_t> workspace(size - 1);
+    msense_stream *stream = nullptr;
+    EXPECT_FAILS(
+        msense_stream_open(model.get(), &config, workspace.data(), size - 1, &stream, &error),
+        MSENSE_NO_MEMORY, "workspace");
+}
+
+TEST(Stream, SilenceRunsNothingAndYieldsNoDecision) {
+    const Model model = build(1, 8000, [](auto *builder) {
+        const msense_silence_config silence = msense_silence_defaults();
+        EXPECT_OK(msense_add_silence_gate(builder, &silence, &error));
+        add_plp(builder);
+        EXPECT_OK(msense_add_summary(builder, &error));
+    });
+    const Stream stream(model, msense_stream_defaults(8000));
+    msense_decision decision = {};
+    for (const float level : {1e-4F, 0.1F}) {
+        ASSERT_OK(msense_push(stream, matrix(noise(8000, level)), msense_decision_sink(&decision),
+                              &error));
+        ASSERT_OK(msense_flush(stream, msense_decision_sink(&decision), &error));
+        EXPECT_EQ(decision.count, level > 0.01F ? 1U : 0U);
+        EXPECT_EQ(msense_stream_cost(stream, 2).rows, level > 0.01F ? 98U : 0U);
+    }
+}
+
+TEST(Stream, GatesChooseWhichBranchRunsForNamedOutputs) {
+    const Model model = build(2, 0, [](auto *builder) {
+        for (const size_t column : {0, 1}) {
+            EXPECT_OK(msense_builder_select(builder, 0, &error));
+            EXPECT_OK(msense_add_gate(builder, 0, column, 1, &error));
+            EXPECT_OK(msense_add_scale(builder, matrix({0, 0}, 2), matrix({10, 10}, 2), &error));
+            add_output(builder, column == 0 ? "first" : "second");
+        }
+    });
+    const Floats rows = {1, 0, 0, 2, 3, 0};
+    EXPECT_STREQ(msense_model_output(model.get(), 1).name, "second");
+    EXPECT_EQ(run(model, rows, MSENSE_SIMD_BEST, 0), (Floats{10, 0, 30, 0}));
+    EXPECT_EQ(run(model, rows, MSENSE_SIMD_BEST, 1), (Floats{0, 20}));
+}
+
+TEST(Stream, ADeepChainNeedsOnlyTwoBuffers) {
+    const auto size_with = [](size_t layers) {
+        const Model model = build(1000, 0, [=](auto *builder) {
+            for (size_t i = 0; i < layers; i++)
+                EXPECT_OK(msense_add_softmax(builder, &error));
+        });
+        return Stream(model, config_for(model, 1)).workspace.size();
+    };
+    EXPECT_LT(size_with(20) - size_with(1), 1000 * sizeof(float));
+}

@@ -1,0 +1,119 @@
+// Small models that between them hold every kind of stage.
+#pragma once
+
+#include "support.hpp"
+
+inline void add_plp(msense_builder *builder) {
+    const msense_plp_config config = msense_plp_defaults();
+    EXPECT_OK(msense_add_plp(builder, &config, &error));
+}
+
+inline void add_output(msense_builder *builder, const char *name) {
+    EXPECT_OK(msense_add_output(builder, name, nullptr, 0, MSENSE_LABEL_TEXT, &error));
+}
+
+// Three classes that overlap a little.
+struct Blobs {
+    size_t width;
+    Floats rows;
+    std::vector<int32_t> labels;
+
+    explicit Blobs(size_t row_width, size_t count = 60)
+        : width(row_width), rows(noise(count * row_width)) {
+        for (size_t i = 0; i < count; i++) {
+            labels.push_back(static_cast<int32_t>(i % 3));
+            rows[i * width + i % 3] += 5;
+        }
+    }
+    msense_examples examples() const {
+        return {matrix(rows, width), labels.data(), labels.size(), 3, nullptr, nullptr};
+    }
+};
+
+using Trainer =
+    std::function<msense_status(msense_builder *, const msense_examples *, const msense_context *)>;
+
+inline std::vector<Trainer> trainers() {
+    const auto svm = [](msense_svm_kernel kernel, bool probability) -> Trainer {
+        return [=](auto *builder, auto *examples, auto *context) {
+            msense_svm_config config = msense_svm_defaults();
+            config.similarity.kernel = kernel;
+            config.probability = probability;
+            return msense_train_svm(builder, examples, &config, context, &error);
+        };
+    };
+    return {[](auto *builder, auto *examples, auto *context) {
+                const int32_t hidden[] = {9, 18};
+                msense_dnn_config config = msense_dnn_defaults();
+                config.hidden = hidden;
+                config.depth = 2;
+                config.learning_rate = 0.03F;
+                config.epochs = 40;
+                config.validation = 0.2F;
+                return msense_train_dnn(builder, examples, &config, context, nullptr, &error);
+            },
+            [](auto *builder, auto *examples, auto *context) {
+                msense_gmm_config config = msense_gmm_defaults();
+                config.components = 5;
+                return msense_train_gmm(builder, examples, &config, context, &error);
+            },
+            svm(MSENSE_SVM_RBF, false), svm(MSENSE_SVM_LINEAR, true),
+            [](auto *builder, auto *examples, auto *context) {
+                msense_forest_config config = msense_forest_defaults();
+                config.trees = 11;
+                config.max_depth = 3;
+                return msense_train_forest(builder, examples, &config, context, &error);
+            }};
+}
+
+struct Specimen {
+    const char *name;
+    Model model;
+    bool exact; // the same bits on every instruction set
+};
+
+inline std::vector<Specimen> specimens() {
+    std::vector<Specimen> all;
+    all.push_back({"plp", build(1, 8000, add_plp), true});
+    all.push_back({"speech",
+                   build(1, 11025,
+                         [](auto *builder) {
+                             const msense_silence_config silence = msense_silence_defaults();
+                             EXPECT_OK(msense_add_silence_gate(builder, &silence, &error));
+                             EXPECT_OK(msense_add_resample(builder, 8000, &error));
+                             add_plp(builder);
+                             const size_t frames = msense_builder_value(builder);
+                             EXPECT_OK(msense_add_total(builder, &error));
+                             const size_t total = msense_builder_value(builder);
+                             EXPECT_OK(msense_builder_select(builder, frames, &error));
+                             EXPECT_OK(msense_add_gate(builder, frames, 1, -30, &error));
+                             EXPECT_OK(msense_add_summary(builder, &error));
+                             EXPECT_OK(msense_add_join(builder, total, &error));
+                         }),
+                   true});
+    all.push_back({"motion",
+                   build(3, 50,
+                         [](auto *builder) {
+                             EXPECT_OK(msense_add_resample(builder, 125, &error));
+                             EXPECT_OK(msense_add_deltas(builder, 2, 3, &error));
+                             EXPECT_OK(msense_add_frames(builder, 5, 13, &error));
+                         }),
+                   true});
+    const Blobs blobs(5);
+    const msense_examples examples = blobs.examples();
+    const msense_context context = msense_context_defaults();
+    for (const Trainer &train : trainers())
+        all.push_back(
+            {"classifier",
+             build(5, 0, [&](auto *builder) { EXPECT_OK(train(builder, &examples, &context)); }),
+             false});
+    return all;
+}
+
+// Noise with a gap of silence in it.
+inline Floats input_for(const Model &model, size_t rows) {
+    const size_t width = msense_model_describe(model.get()).width;
+    Floats input = noise(rows * width, 0.1F);
+    std::fill_n(input.data() + rows / 3 * width, rows / 4 * width, 0.F);
+    return input;
+}

@@ -1,0 +1,63 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+from sklearn.pipeline import make_pipeline
+
+import msense
+from msense.data.synthetic import synthetic_voices
+from msense.targets import TARGETS
+
+os.environ["SCIPY_ARRAY_API"] = "1"  # or scikit-learn skips one of its estimator checks
+
+DATA = Path(__file__).parents[3] / "shared" / "data"
+
+
+def skip_outside_ci(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not DATA.is_dir():
+        skip_outside_ci("the public data sets are not in ../shared/data")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def hexagon():
+    if remedy := TARGETS["hexagon"].remedy():
+        skip_outside_ci(f"the hexagon target needs {remedy}")
+    return "hexagon"
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture(scope="session")
+def voices():
+    return synthetic_voices(speakers=5, takes=2)
+
+
+@pytest.fixture(scope="session")
+def voice_pipeline(voices):
+    steps = msense.PLP(8000), msense.Summary(), msense.DNNClassifier((24,))
+    return make_pipeline(*steps).fit(voices.X, voices.y)
+
+
+@pytest.fixture
+def voice_index(voices, tmp_path):
+    """The voices as a folder per class, with an index."""
+    lines = ["path,label,group"]
+    for number, (clip, label, group) in enumerate(
+        zip(voices.X, voices.y, voices.groups, strict=True)
+    ):
+        (tmp_path / label).mkdir(exist_ok=True)
+        soundfile.write(tmp_path / label / f"{number}.wav", clip, voices.rate)
+        lines.append(f"{label}/{number}.wav,{label},{group}")
+    (tmp_path / "index.csv").write_text("\n".join(lines))
+    return tmp_path / "index.csv"

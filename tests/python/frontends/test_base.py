@@ -1,0 +1,96 @@
+"""What every front end must do."""
+
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+
+import msense
+
+# With their numbers of channels.
+FRONT_ENDS = [
+    (msense.PLP(8000), 1),
+    (msense.SilenceGate(8000, threshold_db=-20, hold_ms=0), 2),
+    (msense.Resample(8000, 3000), 3),
+    (msense.Summary(), 5),
+]
+
+each = pytest.mark.parametrize(
+    ("front_end", "channels"), FRONT_ENDS, ids=lambda value: " ".join(str(value).split())
+)
+
+
+def signal_for(channels, rows=4000):
+    return np.random.default_rng(0).normal(0, 0.1, (rows, channels)).astype(np.float32)
+
+
+def test_every_front_end_is_listed():
+    public = {getattr(msense.frontends, name) for name in msense.frontends.__all__}
+    assert {type(front_end) for front_end, _ in FRONT_ENDS} == public - {msense.frontends.FrontEnd}
+
+
+@each
+def test_clones_and_pickles(front_end, channels):
+    x = signal_for(channels)
+    for copy in clone(front_end), pickle.loads(pickle.dumps(clone(front_end).fit([x]))):
+        np.testing.assert_array_equal(copy(x), front_end(x))
+
+
+@each
+@pytest.mark.parametrize("size", [1, 7, 160, 401])
+def test_chunks_give_the_bits_of_one_call(front_end, channels, size):
+    x = signal_for(channels)
+    stream = front_end.stream(channels)
+    parts = [
+        stream.push(chunk)
+        for start in range(0, len(x), size)
+        for chunk in (x[start : start + size], [])
+    ]
+    assert np.concatenate([*parts, stream.flush()]).tobytes() == front_end(x).tobytes()
+
+
+@each
+def test_many_clips_give_the_bits_of_each(front_end, channels):
+    x = signal_for(channels)
+    for clips in [x[:3000], x, x[:2500]], np.stack([x, x[::-1]]):
+        for clip, result in zip(clips, front_end.transform(clips), strict=True):
+            assert result.tobytes() == front_end(clip).tobytes()
+
+
+@each
+def test_any_layout_gives_the_result_of_the_plain_copy(front_end, channels):
+    x = signal_for(channels)
+    unaligned = np.frombuffer(b"\0" + x.tobytes(), np.float32, offset=1).reshape(x.shape)
+    for same in (
+        x.astype(">f8"),
+        np.asfortranarray(x),
+        np.repeat(x, 2, 0)[::2],
+        x.tolist(),
+        unaligned,
+    ):
+        assert front_end(same).tobytes() == front_end(x).tobytes()
+        np.testing.assert_array_equal(same, x)
+
+
+@each
+def test_every_target_gives_the_same_bits(front_end, channels, hexagon):
+    x = signal_for(channels)
+    expected = front_end(x).tobytes()
+    for level in msense.simd_levels():
+        with msense.use_simd(level):
+            assert front_end(x).tobytes() == expected, level
+    with msense.convert(clone(front_end).fit([x])).on(hexagon) as model:
+        assert model.run([x])[0].tobytes() == expected
+
+
+def test_settings_can_be_searched_in_a_pipeline(voices):
+    pipeline = make_pipeline(msense.PLP(), msense.Summary(), msense.TreeClassifier())
+    search = GridSearchCV(pipeline, {"plp__coefficients": np.array([4, 9])}, cv=2).fit(
+        voices.X, voices.y
+    )
+    assert (
+        search.best_estimator_[-1].n_features_in_ == 14 * search.best_params_["plp__coefficients"]
+    )

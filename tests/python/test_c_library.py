@@ -1,0 +1,105 @@
+"""The C library as a C programmer meets it: installed, in firmware, and without Python."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.pipeline import make_pipeline
+
+import msense
+from msense.targets import toolchain
+
+ROOT = Path(__file__).parents[2]
+FLOORS = [
+    *(["base"], ["kernels"], ["signal"], ["features"], ["classifiers"], ["model"]),
+    ["train", "plan", "remote"],
+]
+
+
+def output_of(*command, **options):
+    return subprocess.check_output(command, **options).decode()
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """The examples, built against an installed library."""
+    folder = tmp_path_factory.mktemp("installed")
+    output_of("cmake", ROOT, "-B", folder / "library", "-DCMAKE_INSTALL_LIBDIR=lib")
+    output_of("cmake", "--build", folder / "library", "--parallel", "2")
+    output_of("cmake", "--install", folder / "library", "--prefix", folder)
+    output_of(
+        "cmake", ROOT / "examples", "-B", folder / "examples", f"-DCMAKE_PREFIX_PATH={folder}"
+    )
+    output_of("cmake", "--build", folder / "examples")
+    return folder
+
+
+def test_a_c_program_gets_the_notebooks_result_from_pcm_alone(installed, voices, tmp_path):
+    unusual = msense.PLP(6000, frame_ms=41, hop_ms=7, coefficients=9, bands=17, deltas=2)
+    steps = msense.Resample(8000, 6000), unusual, msense.Summary(), msense.DNNClassifier(epochs=2)
+    pipeline = make_pipeline(*steps).fit(voices.X, voices.y)
+    msense.convert(pipeline).save(tmp_path / "a.msense")
+    pcm = (voices.X[3] * 32767).astype(np.int16)
+    classify = installed / "examples" / "classify", tmp_path / "a.msense"
+
+    label, probability = output_of(*classify, "8000", input=pcm.tobytes()).split()
+    assert label == pipeline.predict([pcm])[0]
+    assert np.float32(probability) == pipeline.predict_proba([pcm]).max()
+    assert (
+        b"8000 Hz, not 16000"
+        in subprocess.run([*classify, "16000"], input=b"", capture_output=True).stderr
+    )
+    assert "alloc" not in output_of("nm", "--undefined-only", classify[0])
+
+
+def test_python_runs_a_model_that_c_trained(installed, tmp_path, rng):
+    output_of(installed / "examples" / "train", tmp_path / "a.msense")
+    assert msense.load(tmp_path / "a.msense").predict([rng.uniform(-0.1, 0.1, 4000)]) == ["hiss"]
+
+
+def test_the_library_never_allocates_prints_exits_or_keeps_mutable_globals(installed):
+    allowed = re.compile(
+        r"msense_\w+|mem(cpy|move|set|cmp)|strlen|(sin|cos|sincos|exp|log|pow|sqrt|floor)f?"
+        r"|__cpu_model|__stack_chk_\w+|_GLOBAL_OFFSET_TABLE_"
+    )
+    library = installed / "lib" / "libmsense.a"
+    needed = re.findall(r":(\w+)\.c\.o: +U (\w+)", output_of("nm", "-A", library))
+    assert {pair for pair in needed if not allowed.fullmatch(pair[1])} == {
+        ("heap", "malloc"),
+        ("heap", "free"),
+    }
+    sections = re.findall(
+        r"^\.(?:data|bss)(\S*) +[1-9]", output_of("size", "-A", library), re.MULTILINE
+    )
+    assert [name for name in sections if not name.startswith(".rel.ro")] == []
+
+
+def test_inference_links_for_a_cortex_m0(hexagon, tmp_path):
+    flags = (
+        "-target",
+        "thumb-freestanding-eabi",
+        "-mcpu=cortex_m0",
+        "-ffreestanding",
+        "-Wl,--entry=reset",
+    )
+    toolchain.compile_program(ROOT / "tests" / "c" / "firmware.c", flags, tmp_path / "firmware")
+    code, data, *_ = output_of("size", tmp_path / "firmware").splitlines()[1].split()
+    assert 10_000 < int(code) < 200_000
+    assert int(data) == 0
+
+
+def test_a_folder_includes_only_from_lower_floors():
+    floor_of = {name: floor for floor, names in enumerate(FLOORS) for name in names}
+    for path in (ROOT / "libmsense").rglob("*.[ch]"):
+        own = path.relative_to(ROOT / "libmsense").parts[0]
+        for other in set(re.findall(r'#include "(\w+)/', path.read_text())) - {own, "msense"}:
+            assert floor_of[other] < floor_of[own], path
+
+
+@pytest.mark.parametrize("language", [("c", "-std=c99"), ("c++", "-std=c++11")])
+def test_each_public_header_compiles_alone(language):
+    warnings = "-Wall", "-Wextra", "-Wpedantic", "-Werror"
+    headers = (ROOT / "include").rglob("*.h")
+    output_of("cc", "-x", *language, *warnings, "-fsyntax-only", "-I", ROOT / "include", *headers)
