@@ -46,6 +46,7 @@ struct msense_remote {};
 %thread msense_rfft;
 %thread msense_irfft;
 %thread msense_add_resample;
+%thread msense_select_features;
 %thread msense_train_scale;
 %thread msense_train_dnn;
 %thread msense_train_gmm;
@@ -60,7 +61,10 @@ struct msense_remote {};
 %include "msense/batch.h"
 %include "msense/fft.h"
 %include "msense/signal.h"
+%include "msense/filters.h"
+%include "msense/spectra.h"
 %include "msense/features.h"
+%include "msense/audio.h"
 %include "msense/classifiers.h"
 %include "msense/train.h"
 %include "msense/remote.h"

@@ -43,7 +43,7 @@ static msense_model *train(const msense_context *context) {
 
     /* The same stages make the training features and go into the model, so they cannot differ. */
     msense_builder *builder;
-    const msense_plp_config plp = msense_plp_defaults();
+    const msense_plp_config plp = msense_plp_defaults(MSENSE_PLP_KALDI);
     msense_rows features = msense_rows_new(context->allocator, 0);
     check(msense_builder_new(context->allocator, 1, RATE, &builder, &error));
     check(msense_add_plp(builder, &plp, &error));

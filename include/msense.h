@@ -24,6 +24,7 @@
 #ifndef MSENSE_H
 #define MSENSE_H
 
+#include "msense/audio.h"
 #include "msense/base.h"
 #include "msense/batch.h"
 #include "msense/builder.h"
@@ -32,9 +33,11 @@
 #include "msense/cost.h"
 #include "msense/features.h"
 #include "msense/fft.h"
+#include "msense/filters.h"
 #include "msense/model.h"
 #include "msense/remote.h"
 #include "msense/signal.h"
+#include "msense/spectra.h"
 #include "msense/stream.h"
 #include "msense/train.h"
 

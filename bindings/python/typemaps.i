@@ -102,6 +102,8 @@ COLLECTED(msense_rows *rows, &rows)
 %enddef
 
 ARRAY(const int32_t *counts, classes, NPY_INT32, 1)
+ARRAY(const int32_t *columns, column_count, NPY_INT32, 1)
+ARRAY(const int32_t *lags, lag_count, NPY_INT32, 1)
 ARRAY(const int32_t *roots, trees, NPY_INT32, 1)
 ARRAY(const msense_node *nodes, node_count, NPY_INT32, 3)
 ARRAY(const void *bytes, size, NPY_UINT8, 1)

@@ -28,9 +28,9 @@ void msense_rows_release(msense_rows *rows);
 /* A sink that appends to `rows`. */
 msense_sink msense_rows_sink(msense_rows *rows);
 
-/* A config that runs these clips fastest on a desktop or phone CPU. */
-msense_stream_config msense_batch_config(const msense_model *model, const msense_matrix *clips,
-                                         size_t count);
+/* The fastest config on a desktop or phone CPU, for `clips` clips of `rows` rows in all. */
+msense_stream_config msense_batch_config(const msense_model *model, size_t clips, size_t rows,
+                                         size_t longest_clip);
 
 /* Runs the model on clips at its own rate, and appends to `rows`. */
 msense_status msense_run(const msense_model *model, const msense_matrix *clips, size_t count,

@@ -25,9 +25,9 @@ msense_status msense_builder_select(msense_builder *builder, size_t value, msens
 size_t msense_builder_width(const msense_builder *builder);
 float msense_builder_rate(const msense_builder *builder);
 
-/* Appends all stages of a model. The value of its first output becomes current. */
+/* Appends all stages of a model, and its outputs if asked. Its first output becomes current. */
 msense_status msense_add_model(msense_builder *builder, const msense_model *model,
-                               msense_error *error);
+                               bool with_outputs, msense_error *error);
 
 /* Delivers the current value under a name, with a label for each column or with none. */
 msense_status msense_add_output(msense_builder *builder, const char *name,

@@ -64,6 +64,13 @@ typedef struct msense_output_info {
     size_t labels; /* `width` or 0 */
     msense_label_type label_type;
     bool per_window; /* at most one row for each window */
+
+    /* Where the model cuts sliding windows, window w of a clip starts at w x hop / window_rate
+     * seconds and has `length` rows at that rate. Otherwise these are 0, and a clip is a window. */
+    size_t window_length;
+    size_t window_hop;
+    float window_rate;
+
     size_t shortest; /* the fewest input rows that can give a row here */
 } msense_output_info;
 

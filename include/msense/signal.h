@@ -7,7 +7,7 @@
 MSENSE_BEGIN_DECLARATIONS
 
 extern const msense_stage_kind msense_resample_stage, msense_frames_stage, msense_silence_stage,
-    msense_gate_stage, msense_join_stage;
+    msense_gate_stage, msense_join_stage, msense_select_stage, msense_windows_stage;
 
 /* Changes the rate to `rate` Hz without delay: n rows become ceil(n x rate / old rate). The filter
  * is flat to 88% of the lower Nyquist frequency, and 80 dB down from that frequency on. */
@@ -16,6 +16,20 @@ msense_status msense_add_resample(msense_builder *builder, float rate, msense_er
 /* Every `hop` rows, lays `length` rows end to end as one row. Only whole frames are given. */
 msense_status msense_add_frames(msense_builder *builder, size_t length, size_t hop,
                                 msense_error *error);
+
+/* Lays each row between the `past` rows before it and the `future` rows after it, as one row. The
+ * end rows are repeated. */
+msense_status msense_add_context(msense_builder *builder, size_t past, size_t future,
+                                 msense_error *error);
+
+/* Every `hop` rows, makes a window of the last `length`. Later stages treat each as a clip of its
+ * own, so a stream of any length gives timed results in constant memory. */
+msense_status msense_add_windows(msense_builder *builder, size_t length, size_t hop,
+                                 msense_error *error);
+
+/* Keeps those columns, in that order. */
+msense_status msense_add_select(msense_builder *builder, const int32_t *columns,
+                                size_t column_count, msense_error *error);
 
 typedef struct msense_silence_config {
     float threshold_db; /* of a block's RMS about its mean, relative to 1 */

@@ -43,7 +43,7 @@ msense_status msense_stream_open(const msense_model *model, const msense_stream_
 /* Rows of one output that belong to one window. A clip is one window. */
 typedef struct msense_result {
     size_t output;
-    uint64_t window;    /* counts this output's windows since the stream was opened or reset */
+    uint64_t window;    /* counts clips since the stream was reset, or a clip's sliding windows */
     bool last;          /* the window ends here; `rows` may then be empty, as after silence */
     msense_matrix rows; /* valid until the sink returns */
 } msense_result;

@@ -27,6 +27,23 @@ typedef struct msense_examples {
 msense_status msense_train_scale(msense_builder *builder, msense_matrix rows,
                                  const msense_context *context, msense_error *error);
 
+typedef struct msense_selection_config {
+    /* A feature must tell some class from the rest at this level, by Welch's t-test with
+     * Bonferroni's correction for the classes. The best feature is kept in any case. */
+    float significance;
+    float max_correlation; /* with any better feature that is kept */
+    size_t max_features;   /* 0 for no limit */
+} msense_selection_config;
+
+/* A level of 0.05, and correlations of up to 0.9. */
+msense_selection_config msense_selection_defaults(void);
+
+/* Writes 1 for each column to keep, and 0 for the others. msense_add_select makes the stage. */
+msense_status msense_select_features(const msense_examples *examples,
+                                     const msense_selection_config *config,
+                                     const msense_context *context, float *out, size_t out_size,
+                                     msense_error *error);
+
 typedef enum msense_optimizer { MSENSE_ADAM, MSENSE_SGD } msense_optimizer;
 
 typedef struct msense_dnn_config {

@@ -83,28 +83,38 @@ static char *append_text(char *to, const char *text) {
     return (char *)memcpy(to, text, size) + size;
 }
 
-msense_status msense_add_output(msense_builder *builder, const char *name,
-                                const char *const *labels, size_t label_count,
-                                msense_label_type label_type, msense_error *error) {
-    const size_t width = msense_builder_width(builder);
+msense_status msense_append_output(msense_builder *builder, msense_output output, const char *name,
+                                   char **text, msense_error *error) {
     MSENSE_REQUIRE(builder->output_count < MSENSE_MAX_OUTPUTS, "a model has at most %zu outputs",
                    (size_t)MSENSE_MAX_OUTPUTS);
-    MSENSE_REQUIRE(label_count == 0 || label_count == width,
-                   "labels: %zu were given for %zu columns", label_count, width);
-    size_t size = strlen(name) + 1;
+    const size_t size = strlen(name) + 1;
     for (size_t i = 0; i < builder->output_count; i++) {
         const msense_table *taken = &builder->outputs[i].text;
         MSENSE_REQUIRE(taken->size < size || memcmp(taken->data, name, size) != 0,
                        "name: there is already an output \"%s\"", name);
     }
+    output.text.data = *text = MSENSE_TAKE(&builder->pool, char, output.text.size);
+    if (!*text)
+        return msense_out_of_memory(error);
+    builder->outputs[builder->output_count++] = output;
+    return MSENSE_OK;
+}
+
+msense_status msense_add_output(msense_builder *builder, const char *name,
+                                const char *const *labels, size_t label_count,
+                                msense_label_type label_type, msense_error *error) {
+    const size_t width = msense_builder_width(builder);
+    MSENSE_REQUIRE(label_count == 0 || label_count == width,
+                   "labels: %zu were given for %zu columns", label_count, width);
+    size_t size = strlen(name) + 1;
     for (size_t i = 0; i < label_count; i++)
         size += strlen(labels[i]) + 1;
-    char *text = size <= INT32_MAX ? MSENSE_TAKE(&builder->pool, char, size) : NULL;
-    if (!text)
-        return msense_out_of_memory(error);
+    MSENSE_REQUIRE(size <= INT32_MAX, "labels must take less than 2 GiB");
 
-    builder->outputs[builder->output_count++] = (msense_output){
-        (uint32_t)builder->current, label_type, (uint32_t)label_count, {text, (uint32_t)size}};
+    const msense_output output = {
+        (uint32_t)builder->current, label_type, (uint32_t)label_count, {.size = (uint32_t)size}};
+    char *text;
+    MSENSE_TRY(msense_append_output(builder, output, name, &text, error));
     text = append_text(text, name);
     for (size_t i = 0; i < label_count; i++)
         text = append_text(text, labels[i]);

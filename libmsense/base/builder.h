@@ -36,6 +36,10 @@ void msense_copy_table(msense_builder *builder, msense_stage *stage, size_t slot
 /* Checks a stage that reads the current value, and appends it. */
 msense_status msense_append(msense_builder *builder, msense_stage stage, msense_error *error);
 
+/* Appends an output, and gives the room for its text to be written to. */
+msense_status msense_append_output(msense_builder *builder, msense_output output, const char *name,
+                                   char **text, msense_error *error);
+
 /* For stages made for sound: if one is about to read the model's input, that input is audio. */
 static inline void msense_expect_audio(msense_builder *builder) {
     builder->audio |= builder->current == 0;

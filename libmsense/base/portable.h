@@ -40,6 +40,15 @@ static inline uint64_t msense_round_up(uint64_t value, uint64_t multiple) {
     return (value + multiple - 1) / multiple * multiple;
 }
 
+static inline uint64_t msense_pair_count(uint64_t items) {
+    return items * (items - 1) / 2;
+}
+
+/* Pairs are numbered (0, 1), (0, 2) ... (1, 2) ... */
+static inline size_t msense_pair_index(size_t first, size_t second, size_t items) {
+    return first * (2 * items - first - 3) / 2 + second - 1;
+}
+
 static inline void msense_copy(float *to, const float *from, size_t count) {
     if (count > 0) /* an empty matrix may have no data pointer */
         memcpy(to, from, count * sizeof *to);

@@ -10,17 +10,29 @@ const char *msense_stage_connect(msense_stage *stages, size_t index, msense_shap
         stage->in[i] = *msense_value_shape(stages, stage->input[i], &input);
     }
     const bool in_step = stage->in[0].pacer == stage->in[1].pacer;
-    if (!in_step && !(stage->in[0].per_window && stage->in[1].per_window))
+    const bool by_window = stage->in[0].per_window && stage->in[1].per_window &&
+                           stage->in[0].cutter == stage->in[1].cutter;
+    if (!in_step && !by_window)
         return "the rows of its two inputs do not come together";
 
     stage->out = stage->in[0];
     stage->out.meaning = MSENSE_FEATURES;
     if (stage->kind->pace != MSENSE_EACH_ROW || !in_step)
         stage->out.pacer = (uint16_t)(index + 1);
-    const char *problem = stage->kind->check(stage);
+    const char *problem = stage->kind->check ? stage->kind->check(stage) : NULL;
+    if (stage->cut.length > 0)
+        stage->out.cutter = (uint16_t)(index + 1);
     if (!problem && msense_width(stage->out.width) == 0)
         return "its rows would be empty or wider than MSENSE_MAX_WIDTH";
     return problem;
+}
+
+bool msense_table_is_below(const msense_stage *stage, size_t slot, uint32_t limit) {
+    const uint32_t *numbers = stage->table[slot].data;
+    for (size_t i = 0; i < stage->table[slot].size / 4; i++)
+        if (numbers[i] >= limit)
+            return false;
+    return true;
 }
 
 void msense_give_one_row(msense_stage *stage, uint64_t width) {

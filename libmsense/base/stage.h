@@ -14,12 +14,31 @@ enum {
     MSENSE_SILENCE_ID = 3,
     MSENSE_GATE_ID = 4,
     MSENSE_JOIN_ID = 5,
+    MSENSE_SELECT_ID = 6,
+    MSENSE_WINDOWS_ID = 7,
+    MSENSE_IIR_ID = 8,
+    MSENSE_ZERO_PHASE_ID = 9,
+    MSENSE_FIR_ID = 10,
+    MSENSE_REFERENCE_ID = 11,
+    MSENSE_STFT_ID = 12,
+    MSENSE_WELCH_ID = 13,
 
     MSENSE_BANDS_ID = 32,
     MSENSE_PLP_ID = 33,
     MSENSE_DELTAS_ID = 34,
     MSENSE_SUMMARY_ID = 35,
     MSENSE_SCALE_ID = 36,
+    MSENSE_LOG_ID = 37,
+    MSENSE_MIX_ID = 38,
+    MSENSE_RASTA_ID = 39,
+    MSENSE_NORMALIZE_ID = 40,
+    MSENSE_LOUDEST_ID = 41,
+    MSENSE_PITCH_ID = 42,
+    MSENSE_CROSSINGS_ID = 43,
+    MSENSE_SHAPE_ID = 44,
+    MSENSE_BAND_POWER_ID = 45,
+    MSENSE_CORRELATION_ID = 46,
+    MSENSE_VECTORS_ID = 47,
 
     MSENSE_DENSE_ID = 64,
     MSENSE_SOFTMAX_ID = 65,
@@ -38,6 +57,8 @@ typedef struct msense_shape {
     uint32_t width;
     float rate;
     uint16_t pacer;  /* the value that set this one's timing; values that share it move in step */
+    uint16_t cutter; /* the value that cut it into sliding windows; 0 where a window is a clip */
+    bool gated;      /* rows may have been dropped, so counting them does not tell the time */
     uint8_t meaning; /* an msense_meaning */
     bool per_window; /* at most one row for each window */
 } msense_shape;
@@ -52,6 +73,11 @@ typedef struct msense_table {
     uint32_t size; /* bytes */
 } msense_table;
 
+typedef struct msense_cut {
+    uint32_t length;
+    uint32_t hop;
+} msense_cut;
+
 /* Every kind keeps its parameters in this one form, and names the slots with enums of its own. So
  * saving, opening and copying a stage need no code per kind. */
 typedef struct msense_stage {
@@ -61,6 +87,8 @@ typedef struct msense_stage {
     msense_table table[MSENSE_MAX_TABLES];
     msense_shape in[2];
     msense_shape out;
+    msense_cut
+        cut; /* set by the check of a flowing stage that writes whole windows of this length */
 } msense_stage;
 
 /* How the executor feeds a stage. */
@@ -78,7 +106,8 @@ typedef struct msense_call {
     const msense_kernels *kernels;
     const float *in[2];
     size_t rows;
-    bool last; /* these rows, which may be none, end the window */
+    size_t windows; /* 1, or for a kind that takes many, this many of `rows` rows each */
+    bool last;      /* these rows, which may be none, end the window */
     float *out;
     void *state;   /* all zero at the start of each window */
     void *scratch; /* aligned for vectors; lost between calls */
@@ -93,10 +122,12 @@ struct msense_stage_kind {
     uint32_t id;
     const char *name;
     msense_pace pace;
-    bool reads_two; /* values, which must move in step or both have one row per window */
+    bool takes_many; /* whole windows of one length in one call, and returns the rows for each */
+    bool reads_two;  /* values, which must move in step or both have one row per window */
 
-    /* Returns what is wrong with the settings, tables and input shapes, or NULL. `out` starts as
-     * a copy of the first input's shape; this corrects it. Whatever passes must be safe to run. */
+    /* Optional. Returns what is wrong with the settings, tables and input shapes, or NULL. `out`
+     * starts as a copy of the first input's shape; this corrects it. Whatever passes must be safe
+     * to run. */
     const char *(*check)(msense_stage *stage);
 
     /* Optional. The memory for calls of up to `rows` rows, on vectors of `lanes` floats. */
@@ -133,6 +164,9 @@ static inline msense_matrix msense_call_rows(const msense_call *call) {
 static inline bool msense_table_holds(const msense_stage *stage, size_t slot, uint64_t count) {
     return stage->table[slot].size % 4 == 0 && stage->table[slot].size / 4 == count;
 }
+
+/* Whether a table's elements, taken as unsigned numbers, are all below the limit. */
+bool msense_table_is_below(const msense_stage *stage, size_t slot, uint32_t limit);
 
 /* For a computed width: one that is too large becomes 0, which connecting refuses. */
 static inline uint32_t msense_width(uint64_t width) {

@@ -4,15 +4,10 @@
 
 #include "kernels/kernels.h"
 
-static inline uint64_t msense_pair_count(uint64_t classes) {
-    return classes * (classes - 1) / 2;
-}
-
 /* The number of the pair of a class and the `other`-th of the remaining classes. */
 static inline size_t msense_pair_of(size_t own, size_t other, size_t classes) {
-    const size_t first = other < own ? other : own;
-    const size_t second = other < own ? own : other + 1;
-    return first * (2 * classes - first - 3) / 2 + second - 1;
+    return other < own ? msense_pair_index(other, own, classes)
+                       : msense_pair_index(own, other + 1, classes);
 }
 
 /* Whether a stage's input has one column for each pair of these classes. */

@@ -1,41 +1,33 @@
 #include "features/bands.h"
 
-#include "kernels/kernels.h"
-#include "msense/features.h"
 #include "msense/signal.h"
-#include "signal/fft_tables.h"
+#include "signal/spectrum.h"
 #include "signal/taper.h"
 
-enum { FFT_LENGTH, BANDS, REMOVE_MEAN, PREEMPHASIS, GAIN };
-enum { TAPER, FFT_TABLES, SPANS, WEIGHTS };
+enum { PREEMPHASIS = MSENSE_SPECTRUM_SETTINGS, GAIN, ADDED_POWER };
+enum { SPANS = MSENSE_SPECTRUM_TABLES, WEIGHTS };
 
 static msense_filterbank bank_of(const msense_stage *stage) {
-    return (msense_filterbank){.fft = msense_fft_plan_over(stage->setting[FFT_LENGTH].count,
-                                                           stage->table[FFT_TABLES].data),
-                               .window = stage->table[TAPER].data,
-                               .remove_mean = stage->setting[REMOVE_MEAN].count != 0,
+    return (msense_filterbank){.spectrum = msense_spectrum_of(stage),
                                .preemphasis = stage->setting[PREEMPHASIS].real,
                                .gain = stage->setting[GAIN].real,
-                               .bands = stage->setting[BANDS].count,
+                               .added_power = stage->setting[ADDED_POWER].real,
+                               .bands = stage->table[SPANS].size / 8,
                                .spans = stage->table[SPANS].data,
                                .weights = stage->table[WEIGHTS].data};
 }
 
 static const char *check(msense_stage *stage) {
-    const uint32_t length = stage->setting[FFT_LENGTH].count;
-    const uint64_t bands = stage->setting[BANDS].count;
-    if (length < stage->in[0].width || !msense_holds_fft_tables(stage, FFT_TABLES, length) ||
-        !msense_table_holds(stage, TAPER, stage->in[0].width) ||
-        !msense_table_holds(stage, SPANS, 2 * bands))
+    if (!msense_holds_spectrum(stage) || msense_taper_length(stage) != stage->in[0].width)
         return MSENSE_WRONG_TABLE;
-    const uint32_t *spans = stage->table[SPANS].data;
+    const msense_filterbank bank = bank_of(stage);
     uint64_t weights = 0;
-    for (size_t band = 0; band < bands; band++) {
-        if ((uint64_t)spans[2 * band] + spans[2 * band + 1] > length / 2 + 1)
+    for (size_t band = 0; band < bank.bands; band++) {
+        if ((uint64_t)bank.spans[2 * band] + bank.spans[2 * band + 1] > msense_bin_count(stage))
             return "a band lies beyond the spectrum";
-        weights += spans[2 * band + 1];
+        weights += bank.spans[2 * band + 1];
     }
-    stage->out.width = msense_width(bands + 1);
+    stage->out.width = msense_width(bank.bands + 1);
     return msense_table_holds(stage, WEIGHTS, weights) ? NULL : MSENSE_WRONG_TABLE;
 }
 
@@ -46,9 +38,8 @@ static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes
 }
 
 static uint64_t work(const msense_stage *stage) {
-    const uint32_t length = stage->setting[FFT_LENGTH].count;
-    const uint64_t passes = 32 - (unsigned)__builtin_clz(length);
-    return 7 * (uint64_t)stage->in[0].width + 2 * passes * length + stage->table[WEIGHTS].size / 2;
+    return msense_spectrum_work(stage) + 3 * (uint64_t)stage->in[0].width +
+           stage->table[WEIGHTS].size / 2;
 }
 
 static size_t run(const msense_call *call) {
@@ -67,36 +58,52 @@ const msense_stage_kind msense_bands_stage = {
     .run = run,
 };
 
-static double mel_of(double hz) {
-    return 1127 * log(1 + hz / 700);
+msense_status msense_frame_audio(msense_builder *builder, float frame_ms, float hop_ms,
+                                 msense_spectrum_config *config, msense_error *error) {
+    MSENSE_TRY(msense_rows_in(builder, "frame_ms", frame_ms, &config->length, error));
+    MSENSE_TRY(msense_rows_in(builder, "hop_ms", hop_ms, &config->hop, error));
+    MSENSE_REQUIRE(config->length >= 2 && config->length <= 65536,
+                   "frame_ms must span from 2 to 65536 samples");
+    MSENSE_REQUIRE(msense_builder_width(builder) == 1, "audio must have 1 channel, not %zu",
+                   msense_builder_width(builder));
+    msense_expect_audio(builder);
+    return MSENSE_OK;
 }
 
-/* Triangles that are evenly spaced and straight-sided in mels. */
-static msense_status fill_triangles(msense_builder *builder, msense_stage *stage, double low_hz,
-                                    double high_hz, double rate, double *centres_hz,
-                                    msense_error *error) {
-    const size_t bands = stage->setting[BANDS].count;
-    const size_t length = stage->setting[FFT_LENGTH].count;
-    uint32_t *spans = msense_new_table(builder, stage, SPANS, 2 * bands);
-    float *weights = msense_new_table(builder, stage, WEIGHTS, length + 2); /* 2 for each bin */
+msense_status msense_settle_edges(const msense_builder *builder, msense_band_layout *layout,
+                                  msense_error *error) {
+    const double nyquist = msense_builder_rate(builder) / 2;
+    layout->high_hz = layout->high_hz == 0 ? nyquist : layout->high_hz;
+    MSENSE_REQUIRE(layout->high_hz > 0 && layout->high_hz <= nyquist,
+                   "high_hz must be at most half the rate");
+    MSENSE_REQUIRE(layout->low_hz >= 0 && layout->low_hz < layout->high_hz,
+                   "low_hz must be from 0 to below high_hz");
+    return MSENSE_OK;
+}
+
+static msense_status fill_weights(msense_builder *builder, msense_stage *stage,
+                                  const msense_band_layout *layout, msense_error *error) {
+    const size_t bins = msense_bin_count(stage);
+    const double bin_hz =
+        (double)msense_builder_rate(builder) / stage->setting[MSENSE_FFT_LENGTH].count;
+    const uint64_t bands_per_bin = layout->scale == MSENSE_BARK ? layout->bands : 2;
+    uint32_t *spans = msense_new_table(builder, stage, SPANS, 2 * layout->bands);
+    float *weights = msense_new_table(builder, stage, WEIGHTS, bands_per_bin * bins);
     if (!weights)
         return msense_out_of_memory(error);
 
-    const double spacing = (mel_of(high_hz) - mel_of(low_hz)) / (double)(bands + 1);
     size_t count = 0;
-    for (size_t band = 0; band < bands; band++) {
-        const double centre = mel_of(low_hz) + spacing * (double)(band + 1);
-        centres_hz[band] = 700 * (exp(centre / 1127) - 1);
-        for (size_t bin = 0; bin <= length / 2; bin++) {
-            const double mel = mel_of((double)bin * rate / (double)length);
-            const double weight = 1 - fabs(mel - centre) / spacing;
-            if (weight < 1e-9)
+    for (size_t band = 0; band < layout->bands; band++, spans += 2) {
+        const msense_band_shape shape = msense_band_at(layout, band);
+        for (size_t bin = 0; bin < bins; bin++) {
+            const double weight = msense_band_weight(&shape, (double)bin * bin_hz);
+            if (weight == 0)
                 continue;
-            if (spans[2 * band + 1]++ == 0)
-                spans[2 * band] = (uint32_t)bin;
+            if (spans[1]++ == 0)
+                spans[0] = (uint32_t)bin;
             weights[count++] = (float)weight;
         }
-        MSENSE_REQUIRE(spans[2 * band + 1] > 0,
+        MSENSE_REQUIRE(spans[1] > 0,
                        "bands: band %zu is narrower than a bin; use fewer bands or longer frames",
                        band);
     }
@@ -104,40 +111,24 @@ static msense_status fill_triangles(msense_builder *builder, msense_stage *stage
     return MSENSE_OK;
 }
 
-msense_status msense_add_bands(msense_builder *builder, const msense_bands_config *config,
-                               double *centres_hz, msense_error *error) {
-    size_t frame;
-    size_t hop;
-    MSENSE_TRY(msense_rows_in(builder, "frame_ms", config->frame_ms, &frame, error));
-    MSENSE_TRY(msense_rows_in(builder, "hop_ms", config->hop_ms, &hop, error));
-    const double rate = msense_builder_rate(builder);
-    const double high_hz = config->high_hz == 0 ? rate / 2 : config->high_hz;
-    MSENSE_REQUIRE(msense_builder_width(builder) == 1, "audio must have 1 channel, not %zu",
-                   msense_builder_width(builder));
-    MSENSE_REQUIRE(frame >= 2 && frame <= 65536, "frame_ms must span from 2 to 65536 samples");
-    MSENSE_REQUIRE(config->bands >= 1 && config->bands <= MSENSE_MAX_BANDS,
+msense_status msense_add_bands(msense_builder *builder, msense_bands_config config,
+                               msense_error *error) {
+    MSENSE_REQUIRE(config.layout.bands >= 1 && config.layout.bands <= MSENSE_MAX_BANDS,
                    "bands must be from 1 to %zu", (size_t)MSENSE_MAX_BANDS);
-    MSENSE_REQUIRE(high_hz > 0 && high_hz <= rate / 2, "high_hz must be at most half the rate");
-    MSENSE_REQUIRE(config->low_hz >= 0 && config->low_hz < high_hz,
-                   "low_hz must be from 0 to below high_hz");
-    MSENSE_REQUIRE(config->preemphasis >= 0 && config->preemphasis <= 1,
+    MSENSE_REQUIRE(config.preemphasis >= 0 && config.preemphasis <= 1,
                    "preemphasis must be from 0 to 1");
-
-    size_t length = 2;
-    while (length < frame)
-        length *= 2;
     msense_stage stage = {.kind = &msense_bands_stage,
-                          .setting = {[FFT_LENGTH] = msense_count(length),
-                                      [BANDS] = msense_count(config->bands),
-                                      [REMOVE_MEAN] = msense_count(true),
-                                      [PREEMPHASIS] = {.real = config->preemphasis},
-                                      [GAIN] = {.real = 32768.F * 32768.F}}};
-    float *taper = msense_new_table(builder, &stage, TAPER, frame);
-    if (taper)
-        msense_fill_povey(taper, frame);
-    msense_new_fft_tables(builder, &stage, FFT_TABLES, length);
-    MSENSE_TRY(fill_triangles(builder, &stage, config->low_hz, high_hz, rate, centres_hz, error));
-    msense_expect_audio(builder);
-    MSENSE_TRY(msense_add_frames(builder, frame, hop, error));
+                          .setting = {[PREEMPHASIS] = {.real = config.preemphasis},
+                                      [GAIN] = {.real = config.gain},
+                                      [ADDED_POWER] = {.real = config.added_power}}};
+    float *taper;
+    MSENSE_TRY(msense_set_spectrum(builder, &stage, &config.spectrum, &taper, error));
+    const size_t length = config.spectrum.length;
+    const size_t margin = config.ends == MSENSE_INNER;
+    for (size_t n = 0; config.ends != MSENSE_PERIODIC && n < length; n++)
+        taper[n] =
+            (float)msense_taper_at(config.spectrum.taper, n + margin, length - 1 + 2 * margin);
+    MSENSE_TRY(fill_weights(builder, &stage, &config.layout, error));
+    MSENSE_TRY(msense_add_frames(builder, length, config.spectrum.hop, error));
     return msense_append(builder, stage, error);
 }

@@ -1,9 +1,9 @@
 /* The back half of perceptual linear prediction: from band powers to cepstra. */
 #include "features/bands.h"
 #include "kernels/kernels.h"
-#include "msense/features.h"
+#include "msense/signal.h"
 
-enum { ORDER, COEFFICIENTS, EXPONENT, USE_ENERGY };
+enum { ORDER, COEFFICIENTS, EXPONENT, USE_ENERGY, LEAST_POWER };
 enum { LOUDNESS, TRANSFORM, LIFTER };
 
 static msense_lpc lpc_of(const msense_stage *stage) {
@@ -11,6 +11,7 @@ static msense_lpc lpc_of(const msense_stage *stage) {
                         .order = stage->setting[ORDER].count,
                         .coefficients = stage->setting[COEFFICIENTS].count,
                         .exponent = stage->setting[EXPONENT].real,
+                        .least_power = stage->setting[LEAST_POWER].real,
                         .use_energy = stage->setting[USE_ENERGY].count != 0,
                         .loudness = stage->table[LOUDNESS].data,
                         .transform = stage->table[TRANSFORM].data,
@@ -56,16 +57,25 @@ const msense_stage_kind msense_plp_stage = {
     .run = run,
 };
 
-msense_plp_config msense_plp_defaults(void) {
-    return (msense_plp_config){.frame_ms = 30,
-                               .hop_ms = 10,
-                               .coefficients = 16,
-                               .order = 15,
-                               .bands = 23,
-                               .low_hz = 20,
-                               .preemphasis = 0.97F,
-                               .lifter = 22,
-                               .deltas = 1};
+msense_plp_config msense_plp_defaults(msense_plp_style style) {
+    msense_plp_config config = {
+        .style = style, .frame_ms = 25, .hop_ms = 10, .preemphasis = 0.97F, .lifter = 22};
+    if (style == MSENSE_PLP_HTK) {
+        config.coefficients = 13;
+        config.bands = 20;
+    } else if (style == MSENSE_PLP_BARK) {
+        config.coefficients = 9;
+        config.preemphasis = 0;
+        config.lifter = 0.6F;
+    } else {
+        config.frame_ms = 30;
+        config.coefficients = 16;
+        config.bands = 23;
+        config.low_hz = 20;
+        config.deltas = 1;
+    }
+    config.order = config.coefficients - 1;
+    return config;
 }
 
 /* Hermansky's approximation of the ear's sensitivity. */
@@ -75,51 +85,111 @@ static double equal_loudness(double hz) {
     return rise * rise * (square + 1.44e6) / (square + 9.61e6);
 }
 
-/* The inverse cosine transform of the bands with a copy of the end band on either side. */
-static void fill_transform(float *transform, size_t order, size_t bands) {
-    const double intervals = (double)bands + 1;
-    for (size_t lag = 0; lag <= order; lag++)
-        for (size_t band = 0; band < bands; band++) {
-            double sum = 2 * cos(MSENSE_PI * (double)(lag * (band + 1)) / intervals);
-            sum += band == 0 ? 1 : 0;
-            sum += band == bands - 1 ? cos(MSENSE_PI * (double)lag) : 0;
-            *transform++ = (float)(sum / (2 * intervals));
+/* The inverse cosine transform of a spectrum whose two end points copy their neighbours. Mel bands
+ * lie between those points; the first and last Bark bands lie on them, and so go unused. */
+static void fill_transform(float *transform, size_t order, size_t bands, bool bark) {
+    const size_t intervals = bark ? bands - 1 : bands + 1;
+    for (size_t lag = 0; lag <= order; lag++, transform += bands)
+        for (size_t point = 0; point <= intervals; point++) {
+            const size_t inner = msense_min(msense_max(point, 1), intervals - 1);
+            const double cosine = cos(MSENSE_PI * (double)(lag * point) / (double)intervals);
+            transform[bark ? inner : inner - 1] +=
+                (float)(cosine / (double)intervals / (inner == point ? 1 : 2));
         }
+}
+
+static double lifter_at(const msense_plp_config *config, size_t n) {
+    if (n == 0 || config->lifter == 0)
+        return 1;
+    if (config->style == MSENSE_PLP_BARK)
+        return pow((double)n, config->lifter);
+    return 1 + config->lifter / 2 * sin(MSENSE_PI * (double)n / config->lifter);
+}
+
+/* All styles work on the scale of 16-bit samples. */
+static msense_status add_front(msense_builder *builder, const msense_plp_config *config,
+                               msense_band_layout *layout, msense_error *error) {
+    static const msense_taper tapers[] = {[MSENSE_PLP_KALDI] = MSENSE_POVEY,
+                                          [MSENSE_PLP_HTK] = MSENSE_HAMMING,
+                                          [MSENSE_PLP_BARK] = MSENSE_HANN};
+    const bool bark = config->style == MSENSE_PLP_BARK;
+    msense_bands_config front = {.spectrum = {.fft_length = 2,
+                                              .taper = tapers[config->style],
+                                              .remove_mean = config->style == MSENSE_PLP_KALDI},
+                                 .ends = bark ? MSENSE_INNER : MSENSE_SYMMETRIC,
+                                 .preemphasis = config->preemphasis,
+                                 .gain = 32768.F * 32768.F};
+    MSENSE_TRY(
+        msense_frame_audio(builder, config->frame_ms, config->hop_ms, &front.spectrum, error));
+    while (front.spectrum.fft_length < front.spectrum.length)
+        front.spectrum.fft_length *= 2;
+    front.added_power = bark ? (float)front.spectrum.length : 0;
+
+    *layout = (msense_band_layout){bark ? MSENSE_BARK : MSENSE_HTK_MEL, config->bands,
+                                   config->low_hz, config->high_hz};
+    MSENSE_TRY(msense_settle_edges(builder, layout, error));
+    if (config->bands == 0)
+        layout->bands = 2 + (size_t)(msense_to_scale(MSENSE_BARK, layout->high_hz) -
+                                     msense_to_scale(MSENSE_BARK, layout->low_hz));
+    MSENSE_REQUIRE(layout->bands >= 3, "bands must be at least 3");
+    front.layout = *layout;
+    MSENSE_TRY(msense_add_bands(builder, front, error));
+    return config->rasta ? msense_add_rasta(builder, error) : MSENSE_OK;
+}
+
+static msense_status add_cepstra(msense_builder *builder, const msense_plp_config *config,
+                                 const msense_band_layout *layout, msense_error *error) {
+    const bool kaldi = config->style == MSENSE_PLP_KALDI;
+    const bool floored = config->style == MSENSE_PLP_HTK && !config->rasta;
+    msense_stage stage = {.kind = &msense_plp_stage,
+                          .setting = {[ORDER] = msense_count(config->order),
+                                      [COEFFICIENTS] = msense_count(config->coefficients),
+                                      [EXPONENT] = {.real = kaldi ? 0.33333F : 0.33F},
+                                      [USE_ENERGY] = msense_count(kaldi && !config->rasta),
+                                      [LEAST_POWER] = {.real = floored ? 1 : 0}}};
+    float *loudness = msense_new_table(builder, &stage, LOUDNESS, layout->bands);
+    float *transform =
+        msense_new_table(builder, &stage, TRANSFORM, (config->order + 1) * layout->bands);
+    float *lifter = msense_new_table(builder, &stage, LIFTER, config->coefficients);
+    if (!lifter)
+        return msense_out_of_memory(error);
+    for (size_t band = 0; band < layout->bands; band++)
+        loudness[band] = (float)equal_loudness(msense_band_at(layout, band).hz[1]);
+    fill_transform(transform, config->order, layout->bands, layout->scale == MSENSE_BARK);
+    for (size_t n = 0; n < config->coefficients; n++)
+        lifter[n] = (float)lifter_at(config, n);
+    return msense_append(builder, stage, error);
+}
+
+/* HTK puts the gain last. It also repeats the end rows again for the second deltas, so they are
+ * taken from the first in a second pass, which leaves a spare copy of the first to drop. */
+static msense_status add_htk_ending(msense_builder *builder, size_t count, size_t deltas,
+                                    msense_error *error) {
+    static const size_t blocks[] = {0, 1, 3};
+    int32_t columns[3 * (MSENSE_MAX_LPC_ORDER + 1)];
+    for (size_t pass = 0; pass < deltas; pass++)
+        MSENSE_TRY(msense_add_cepstral_deltas(builder, 1, error));
+    for (size_t block = 0; block <= deltas; block++)
+        for (size_t n = 0; n < count; n++)
+            columns[block * count + n] = (int32_t)(blocks[block] * count + (n + 1) % count);
+    return msense_add_select(builder, columns, (deltas + 1) * count, error);
 }
 
 msense_status msense_add_plp(msense_builder *builder, const msense_plp_config *config,
                              msense_error *error) {
-    const size_t highest_order = msense_min(config->bands, MSENSE_MAX_LPC_ORDER);
-    MSENSE_REQUIRE(config->order >= 1 && config->order <= highest_order,
-                   "order must be from 1 to %zu with %zu bands", highest_order, config->bands);
-    MSENSE_REQUIRE(config->coefficients >= 1 && config->coefficients <= config->order + 1,
-                   "coefficients must be from 1 to order + 1");
+    MSENSE_REQUIRE((unsigned)config->style <= MSENSE_PLP_BARK, "style is unknown");
     MSENSE_REQUIRE(config->lifter >= 0 && isfinite(config->lifter), "lifter must be 0 or more");
     MSENSE_REQUIRE(config->deltas <= 2, "deltas must be 0, 1 or 2");
-    const msense_bands_config front = {config->frame_ms, config->hop_ms,  config->bands,
-                                       config->low_hz,   config->high_hz, config->preemphasis};
-    double centres_hz[MSENSE_MAX_BANDS];
-    MSENSE_TRY(msense_add_bands(builder, &front, centres_hz, error));
-
-    msense_stage stage = {.kind = &msense_plp_stage,
-                          .setting = {[ORDER] = msense_count(config->order),
-                                      [COEFFICIENTS] = msense_count(config->coefficients),
-                                      [EXPONENT] = {.real = 0.33333F},
-                                      [USE_ENERGY] = msense_count(true)}};
-    float *loudness = msense_new_table(builder, &stage, LOUDNESS, config->bands);
-    float *transform =
-        msense_new_table(builder, &stage, TRANSFORM, (config->order + 1) * config->bands);
-    float *lifter = msense_new_table(builder, &stage, LIFTER, config->coefficients);
-    if (!lifter)
-        return msense_out_of_memory(error);
-    for (size_t band = 0; band < config->bands; band++)
-        loudness[band] = (float)equal_loudness(centres_hz[band]);
-    fill_transform(transform, config->order, config->bands);
-    for (size_t n = 0; n < config->coefficients; n++)
-        lifter[n] =
-            config->lifter == 0
-                ? 1
-                : (float)(1 + config->lifter / 2 * sin(MSENSE_PI * (double)n / config->lifter));
-    MSENSE_TRY(msense_append(builder, stage, error));
-    return config->deltas > 0 ? msense_add_deltas(builder, config->deltas, 2, error) : MSENSE_OK;
+    msense_band_layout layout;
+    MSENSE_TRY(add_front(builder, config, &layout, error));
+    const size_t highest =
+        msense_min(layout.bands - (layout.scale == MSENSE_BARK), MSENSE_MAX_LPC_ORDER);
+    MSENSE_REQUIRE(config->order >= 1 && config->order <= highest,
+                   "order must be from 1 to %zu with %zu bands", highest, layout.bands);
+    MSENSE_REQUIRE(config->coefficients >= 1 && config->coefficients <= config->order + 1,
+                   "coefficients must be from 1 to order + 1");
+    MSENSE_TRY(add_cepstra(builder, config, &layout, error));
+    return config->style == MSENSE_PLP_HTK
+               ? add_htk_ending(builder, config->coefficients, config->deltas, error)
+               : msense_add_cepstral_deltas(builder, config->deltas, error);
 }

@@ -1,25 +1,40 @@
-/* Seven statistics of each column of a window. */
+/* Statistics of each column of a window. */
 #include "base/builder.h"
 #include "kernels/kernels.h"
-#include "msense/features.h"
+
+enum { STATISTICS };
+enum { LAGS };
+
+static msense_wanted wanted_of(const msense_stage *stage) {
+    return (msense_wanted){stage->setting[STATISTICS].count, stage->table[LAGS].data,
+                           stage->table[LAGS].size / 4};
+}
 
 static const char *check(msense_stage *stage) {
-    msense_give_one_row(stage, 7 * (uint64_t)stage->in[0].width);
+    const msense_wanted wanted = wanted_of(stage);
+    if (wanted.statistics > MSENSE_ALL_STATISTICS ||
+        !msense_table_is_below(stage, LAGS, MSENSE_MAX_WIDTH))
+        return "a statistic or a lag is out of range";
+    msense_give_one_row(stage, msense_wanted_count(&wanted) * stage->in[0].width);
     return NULL;
 }
 
 static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes) {
-    (void)stage;
-    return (msense_needs){.scratch = (rows + 1) * lanes * sizeof(float)};
+    const msense_wanted wanted = wanted_of(stage);
+    return (msense_needs){.scratch =
+                              (rows + 1 + msense_wanted_count(&wanted)) * lanes * sizeof(float)};
 }
 
-/* Mostly sorting, taken for a window of some hundreds of rows. */
+/* With sorting taken for a window of some hundreds of rows. */
 static uint64_t work(const msense_stage *stage) {
-    return 50 * (uint64_t)stage->in[0].width;
+    return 36 * (uint64_t)stage->in[0].width + 3 * (uint64_t)stage->out.width;
 }
 
 static size_t run(const msense_call *call) {
-    call->kernels->summary(msense_call_rows(call), call->out, call->scratch);
+    const msense_wanted wanted = wanted_of(call->stage);
+    const msense_runs windows = {call->in[0], call->windows, call->rows, call->rows,
+                                 call->stage->in[0].width};
+    call->kernels->summary(&wanted, windows, call->out, call->scratch);
     return 1;
 }
 
@@ -27,6 +42,7 @@ const msense_stage_kind msense_summary_stage = {
     .id = MSENSE_SUMMARY_ID,
     .name = "summary",
     .pace = MSENSE_WHOLE_WINDOW,
+    .takes_many = true,
     .check = check,
     .needs = needs,
     .most_rows = msense_one_row,
@@ -34,6 +50,14 @@ const msense_stage_kind msense_summary_stage = {
     .run = run,
 };
 
+msense_status msense_add_statistics(msense_builder *builder, uint32_t statistics,
+                                    const int32_t *lags, size_t lag_count, msense_error *error) {
+    MSENSE_REQUIRE(statistics != 0 || lag_count > 0, "statistics: there must be one, or a lag");
+    msense_stage stage = {.kind = &msense_summary_stage, .setting = {msense_count(statistics)}};
+    msense_copy_table(builder, &stage, LAGS, lags, lag_count);
+    return msense_append(builder, stage, error);
+}
+
 msense_status msense_add_summary(msense_builder *builder, msense_error *error) {
-    return msense_append(builder, (msense_stage){.kind = &msense_summary_stage}, error);
+    return msense_add_statistics(builder, MSENSE_SUMMARY, NULL, 0, error);
 }

@@ -12,14 +12,19 @@
 #include "kernels/body/vector.h"
 
 #include "kernels/body/bands.h"
+#include "kernels/body/correlate.h"
 #include "kernels/body/elementwise.h"
+#include "kernels/body/filters.h"
 #include "kernels/body/forest.h"
 #include "kernels/body/mixture.h"
 #include "kernels/body/multiply.h"
 #include "kernels/body/plp.h"
 #include "kernels/body/real_fft.h"
 #include "kernels/body/resample.h"
+#include "kernels/body/running.h"
+#include "kernels/body/spectra.h"
 #include "kernels/body/summary.h"
+#include "kernels/body/yin.h"
 
 #ifndef MSENSE_INFERENCE_ONLY
 #include "kernels/body/descent.h"
@@ -51,6 +56,18 @@ const msense_kernels KERNELS = {
     .plp = plp,
     .deltas = deltas,
     .summary = summary,
+    .correlate = correlate,
+    .stft = stft,
+    .add_powers = add_powers,
+    .spectral_shape = spectral_shape,
+    .yin = yin,
+    .count_crossings = count_crossings,
+    .iir = iir,
+    .fir = fir,
+    .mix = mix,
+    .logarithm = logarithm,
+    .rasta = rasta,
+    .normalize = normalize,
     .multiply = multiply,
     .activate = activate,
     .softmax = softmax,

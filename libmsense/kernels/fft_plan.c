@@ -22,6 +22,10 @@ static size_t next_smooth(size_t least) {
     return best;
 }
 
+size_t msense_fast_fft_length(size_t least) {
+    return 2 * next_smooth((least + 1) / 2);
+}
+
 static msense_fft_plan sizes_for(size_t length) {
     const size_t points = length % 2 == 0 ? length / 2 : length;
     return (msense_fft_plan){.length = length,

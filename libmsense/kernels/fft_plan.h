@@ -27,6 +27,14 @@ size_t msense_fft_table_size(size_t length);
 /* Points a plan at such tables. Without them, it has only the sizes. */
 msense_fft_plan msense_fft_plan_over(size_t length, const float *tables);
 
+/* The least even length from `least` on that has no factor above 5. */
+size_t msense_fast_fft_length(size_t least);
+
+/* About how many operations a transform takes. */
+static inline uint64_t msense_fft_work(uint32_t length) {
+    return 2 * (uint64_t)length * (32 - (unsigned)__builtin_clz(length));
+}
+
 /* In vectors: two buffers of `size` complex numbers, and one spare number each. */
 static inline uint64_t msense_fft_scratch(const msense_fft_plan *plan) {
     return 4 * ((uint64_t)plan->size + 1);

@@ -6,88 +6,10 @@
 #ifndef MSENSE_KERNELS_KERNELS_H
 #define MSENSE_KERNELS_KERNELS_H
 
-#include "base/stage.h"
-#include "kernels/fft_plan.h"
+#include "kernels/classifiers.h"
+#include "kernels/features.h"
 #include "kernels/product.h"
 #include "kernels/training.h"
-#include "msense/classifiers.h"
-
-/* A filter for rate x up / down. Output n is the dot product of the input from sample
- * (phase + n down) / up on with row (phase + n down) % up of `taps`. */
-enum { MSENSE_TAP_MULTIPLE = 16 };
-typedef struct msense_polyphase {
-    const float *taps; /* up x length */
-    size_t length;     /* a multiple of MSENSE_TAP_MULTIPLE */
-    size_t up;
-    size_t down;
-} msense_polyphase;
-
-/* Frames to the power in each band, followed by the frame's energy. */
-typedef struct msense_filterbank {
-    msense_fft_plan fft;
-    const float *window; /* as long as a frame */
-    bool remove_mean;
-    float preemphasis;
-    float gain; /* on all powers */
-    size_t bands;
-    const uint32_t *spans; /* per band: its first bin, and the number of bins */
-    const float *weights;  /* of those bins, band after band */
-} msense_filterbank;
-
-static inline uint64_t msense_bands_scratch(const msense_filterbank *bank) {
-    return msense_fft_scratch(&bank->fft) + bank->bands + 1;
-}
-
-/* Those rows to the cepstra of an all-pole model. */
-enum { MSENSE_MAX_LPC_ORDER = 64 };
-typedef struct msense_lpc {
-    size_t bands;
-    size_t order;
-    size_t coefficients;
-    float exponent;
-    bool use_energy;        /* the first coefficient is the log energy, not the log residual */
-    const float *loudness;  /* per band */
-    const float *transform; /* (order + 1) x bands: from loudness to autocorrelation */
-    const float *lifter;    /* per coefficient */
-} msense_lpc;
-
-static inline uint64_t msense_plp_scratch(const msense_lpc *lpc) {
-    return lpc->bands + 1 + 3 * (lpc->order + 1);
-}
-
-/* A component's log density at x is constant - sum of (x slope + offset)^2. Squaring last, unlike
- * the usual expansion into a matrix product, does not cancel when x is far from 0. */
-typedef struct msense_mixture {
-    size_t components;
-    const float *constants;
-    const float *terms; /* components x width pairs of (slope, offset) */
-} msense_mixture;
-
-/* Mixture kernels take up to this many vectors of rows at a time. */
-enum { MSENSE_MIXTURE_VECTORS = 4 };
-
-static inline uint64_t msense_mixture_scratch(uint64_t width, uint64_t components, size_t lanes) {
-    return (width + components + 1) * (lanes == 1 ? 1 : MSENSE_MIXTURE_VECTORS);
-}
-
-/* A step goes `link >> feature_bits` nodes on, and one more if the feature in the link's low bits
- * exceeds the threshold. A leaf goes 0 on, and its threshold is a NaN, which nothing exceeds; so
- * many walks run side by side without a branch. The NaN's low bits are the row of the leaves. */
-#define MSENSE_LEAF_NAN 0x7fc00000U
-#define MSENSE_LEAF_MASK 0x003fffffU
-typedef struct msense_fork {
-    msense_setting threshold;
-    uint32_t link;
-} msense_fork;
-
-typedef struct msense_trees {
-    const msense_fork *forks;
-    const uint32_t *roots;
-    size_t count;
-    unsigned feature_bits;
-    const float *leaves;
-    size_t classes;
-} msense_trees;
 
 struct msense_kernels {
     msense_simd simd;
@@ -107,8 +29,34 @@ struct msense_kernels {
     void (*plp)(const msense_lpc *lpc, msense_matrix bands, float *out, void *scratch);
     /* Each run of `span` rows gives its middle row, then that run under each row of `taps`. */
     void (*deltas)(msense_matrix rows, const float *taps, size_t order, size_t span, float *out);
-    /* Needs a vector of scratch for each row, and one more. */
-    void (*summary)(msense_matrix rows, float *out, void *scratch);
+    /* Needs a vector of scratch for each row of a run and for each result, and one more. */
+    void (*summary)(const msense_wanted *wanted, msense_runs runs, float *out, void *scratch);
+    /* The pairs (0, 1), (0, 2) ... (1, 2) ... Needs as much scratch as the rows take. */
+    void (*correlate)(msense_matrix rows, float *out, void *scratch);
+    /* Writes runs x bins x channels powers, or pairs of real and imaginary parts. */
+    void (*stft)(const msense_spectrum *spectrum, msense_runs runs, bool power, float *out,
+                 void *scratch);
+    /* Adds the powers of all runs to bins x channels sums. */
+    void (*add_powers)(const msense_spectrum *spectrum, msense_runs runs, float *sums,
+                       void *scratch);
+    /* Each run is a power spectrum. Needs a vector of scratch for each bin and each feature. */
+    void (*spectral_shape)(msense_runs spectra, float bin_hz, float *out, void *scratch);
+    void (*yin)(const msense_yin *yin, msense_matrix frames, float *out, void *scratch);
+    size_t (*count_crossings)(const float *values, size_t count);
+    /* Rows lie `stride` floats apart in both arrays, which may be one; backwards if it is negative.
+     */
+    void (*iir)(const msense_cascade *cascade, msense_matrix rows, ptrdiff_t stride, float *out);
+    /* Each run of `length` rows gives its sum under the taps. */
+    void (*fir)(const float *taps, size_t length, msense_matrix rows, float *out);
+    /* rows x matrix, for small matrices. */
+    void (*mix)(msense_matrix rows, msense_matrix matrix, float *out);
+    /* gain x ln(max(x, least)) */
+    void (*logarithm)(const float *values, size_t count, float least, float gain, float *out);
+    /* `seen` rows came before. The state has MSENSE_RASTA_STATE floats for each column. */
+    void (*rasta)(msense_matrix rows, float pole, size_t seen, float *state, float *out);
+    /* The state has a mean and a variance for each column. */
+    void (*normalize)(msense_matrix rows, size_t seen, size_t memory, bool scale, float *state,
+                      float *out);
 
     /* These may fuse. */
     void (*multiply)(const msense_product *product);

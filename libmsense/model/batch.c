@@ -1,7 +1,7 @@
 #include "msense/batch.h"
 
 #include "base/context.h"
-#include "model/model.h"
+#include "model/stream.h"
 
 msense_rows msense_rows_new(msense_allocator allocator, size_t output) {
     return (msense_rows){.output = output, .allocator = allocator};
@@ -48,36 +48,37 @@ msense_sink msense_rows_sink(msense_rows *rows) {
     return (msense_sink){collect, rows};
 }
 
-/* The floats that the widest value has for each input row. */
-static float widest_load(const msense_model *model) {
-    float widest = (float)model->input.width;
-    for (size_t i = 0; i < model->stage_count; i++) {
-        const msense_shape *shape = &model->stages[i].out;
-        const bool timed = shape->rate > 0 && model->input.rate > 0;
-        const float rows = timed ? shape->rate / model->input.rate : (float)(shape->pacer == 0);
-        widest = rows * (float)shape->width > widest ? rows * (float)shape->width : widest;
-    }
-    return widest;
+/* The rows that a value has for each input row, in the long run. */
+static float rows_per_input(const msense_model *model, size_t value) {
+    const msense_stream_config long_step = {.step_rows = MSENSE_MAX_WIDTH, .step_clips = 1};
+    return (float)msense_extent_of(model, &long_step, value).step_rows / MSENSE_MAX_WIDTH;
 }
 
-msense_stream_config msense_batch_config(const msense_model *model, const msense_matrix *clips,
-                                         size_t count) {
-    /* A step should stay in the second-level cache, and yet fill whole tiles of rows. */
-    enum { STEP_FLOATS = 32768, ROW_MULTIPLE = 192, MOST_CLIPS = 96 };
-    size_t total = 0;
-    size_t longest = 0;
-    for (size_t i = 0; i < count; i++) {
-        total += clips[i].rows;
-        longest = msense_max(longest, clips[i].rows);
+/* A step should stay in the second-level cache, and yet fill whole tiles of rows. */
+static size_t best_step(const msense_model *model) {
+    enum { STEP_FLOATS = 32768, ROW_MULTIPLE = 192 };
+    float widest = 1; /* floats for each input row */
+    for (size_t value = 0; value <= model->stage_count; value++) {
+        const float floats =
+            rows_per_input(model, value) * (float)msense_shape_of(model, value)->width;
+        widest = floats > widest ? floats : widest;
     }
-    const size_t fitting = (size_t)(STEP_FLOATS / widest_load(model));
-    const size_t step_rows = fitting >= ROW_MULTIPLE / 4
-                                 ? (size_t)msense_round_up(fitting, ROW_MULTIPLE)
-                                 : msense_min(4 * fitting + 1, ROW_MULTIPLE / 4);
+    const size_t fitting = (size_t)(STEP_FLOATS / widest);
+    return fitting >= ROW_MULTIPLE / 4 ? (size_t)msense_round_up(fitting, ROW_MULTIPLE)
+                                       : msense_min(4 * fitting + 1, ROW_MULTIPLE / 4);
+}
+
+msense_stream_config msense_batch_config(const msense_model *model, size_t clips, size_t rows,
+                                         size_t longest_clip) {
+    enum { MOST_CLIPS = 96 };
+    size_t step_rows = best_step(model);
+    /* A clip that the only stage takes whole is better left where it lies than gathered. */
+    if (model->stage_count == 1 && model->stages[0].kind->pace == MSENSE_WHOLE_WINDOW)
+        step_rows = msense_max(step_rows, msense_min(longest_clip, MSENSE_MAX_WIDTH));
     return (msense_stream_config){.rate = model->input.rate,
-                                  .longest_clip = longest,
-                                  .step_rows = msense_max(msense_min(step_rows, total), 1),
-                                  .step_clips = msense_max(msense_min(count, MOST_CLIPS), 1)};
+                                  .longest_clip = longest_clip,
+                                  .step_rows = msense_max(msense_min(step_rows, rows), 1),
+                                  .step_clips = msense_max(msense_min(clips, MOST_CLIPS), 1)};
 }
 
 /* Passes results on to `rows`, and lets the caller cancel in between. */
@@ -94,29 +95,27 @@ static msense_status watch(void *user, const msense_result *result, msense_error
                          watched->clips, error);
 }
 
-/* About how many rows an output will have, so that collecting them seldom has to move them. */
-static size_t expected_rows(const msense_model *model, size_t output, const msense_matrix *clips,
-                            size_t count) {
-    const msense_shape *shape = msense_shape_of(model, model->outputs[output].value);
-    size_t total = 0;
-    for (size_t i = 0; i < count; i++)
-        total += clips[i].rows;
-    if (shape->pacer == 0)
-        return total;
-    const bool timed = shape->rate > 0 && shape->rate <= 4096 * model->input.rate;
-    return count + (timed ? (size_t)((double)total * shape->rate / model->input.rate) : 0);
-}
-
 msense_status msense_run(const msense_model *model, const msense_matrix *clips, size_t count,
                          const msense_context *context, msense_rows *rows, msense_error *error) {
     MSENSE_REQUIRE(rows->output < model->output_count, "the model has no output %zu", rows->output);
-    msense_stream_config config = msense_batch_config(model, clips, count);
+    size_t total = 0;
+    size_t longest = 0;
+    for (size_t i = 0; i < count; i++) {
+        total += clips[i].rows;
+        longest = msense_max(longest, clips[i].rows);
+    }
+    msense_stream_config config = msense_batch_config(model, count, total, longest);
     config.simd = context->simd;
     size_t size;
     MSENSE_TRY(msense_stream_size(model, &config, &size, error));
+
+    /* Room for about the rows that will come, so that collecting them seldom has to move them. */
+    const size_t value = model->outputs[rows->output].value;
+    const double expected = (double)rows_per_input(model, value) * (double)total + (double)count;
     if (rows->count == 0)
-        rows->width = msense_shape_of(model, model->outputs[rows->output].value)->width;
-    if (!reserve(rows, expected_rows(model, rows->output, clips, count), count))
+        rows->width = msense_shape_of(model, value)->width;
+    if (expected * (double)rows->width > (double)(SIZE_MAX / 16) ||
+        !reserve(rows, (size_t)expected, count))
         return msense_out_of_memory(error);
     void *workspace = context->allocator.allocate(context->allocator.user, size);
     if (!workspace)

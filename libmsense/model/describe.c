@@ -33,11 +33,15 @@ msense_output_info msense_model_output(const msense_model *model, size_t output)
         return (msense_output_info){0};
     const msense_output *record = &model->outputs[output];
     const msense_shape *shape = msense_shape_of(model, record->value);
+    const msense_stage *cutter = shape->cutter > 0 ? &model->stages[shape->cutter - 1] : NULL;
     /* Naming the columns is what makes plain numbers, such as a last layer's, into scores. */
     const bool named = record->labels > 0 && shape->meaning == MSENSE_FEATURES;
     return (msense_output_info){.name = record->text.data,
                                 .width = shape->width,
-                                .rate = shape->rate,
+                                .rate = shape->gated ? 0 : shape->rate,
+                                .window_length = cutter ? cutter->cut.length : 0,
+                                .window_hop = cutter ? cutter->cut.hop : 0,
+                                .window_rate = cutter ? cutter->out.rate : 0,
                                 .meaning = named ? MSENSE_SCORES : (msense_meaning)shape->meaning,
                                 .labels = record->labels,
                                 .label_type = (msense_label_type)record->label_type,

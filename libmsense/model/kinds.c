@@ -1,16 +1,50 @@
 /* In a file of its own, so that a program with a shorter list links none of the rest. */
+#include "msense/audio.h"
 #include "msense/classifiers.h"
 #include "msense/features.h"
+#include "msense/filters.h"
 #include "msense/signal.h"
 
+/* clang-format off */
 const msense_stage_kind *const msense_all_stages[] = {
-    &msense_resample_stage, &msense_frames_stage,  &msense_silence_stage,
-    &msense_gate_stage,     &msense_join_stage,
+    &msense_resample_stage,
+    &msense_frames_stage,
+    &msense_silence_stage,
+    &msense_gate_stage,
+    &msense_join_stage,
+    &msense_select_stage,
+    &msense_windows_stage,
+    &msense_iir_stage,
+    &msense_zero_phase_stage,
+    &msense_fir_stage,
+    &msense_reference_stage,
+    &msense_stft_stage,
+    &msense_welch_stage,
 
-    &msense_bands_stage,    &msense_plp_stage,     &msense_deltas_stage,
-    &msense_summary_stage,  &msense_scale_stage,
+    &msense_bands_stage,
+    &msense_plp_stage,
+    &msense_deltas_stage,
+    &msense_summary_stage,
+    &msense_scale_stage,
+    &msense_log_stage,
+    &msense_mix_stage,
+    &msense_rasta_stage,
+    &msense_normalize_stage,
+    &msense_loudest_stage,
+    &msense_pitch_stage,
+    &msense_crossings_stage,
+    &msense_shape_stage,
+    &msense_band_power_stage,
+    &msense_correlation_stage,
+    &msense_vectors_stage,
 
-    &msense_dense_stage,    &msense_softmax_stage, &msense_gmm_stage,
-    &msense_total_stage,    &msense_svm_stage,     &msense_vote_stage,
-    &msense_couple_stage,   &msense_forest_stage,  NULL,
+    &msense_dense_stage,
+    &msense_softmax_stage,
+    &msense_gmm_stage,
+    &msense_total_stage,
+    &msense_svm_stage,
+    &msense_vote_stage,
+    &msense_couple_stage,
+    &msense_forest_stage,
+    NULL,
 };

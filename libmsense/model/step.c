@@ -32,33 +32,57 @@ static piece whole_window(msense_station *station, piece part, size_t width) {
     return (piece){station->window, part.last ? rows : 0, part.last};
 }
 
+/* How many windows from `index` on lie whole in the flow and have that many rows each. */
+static size_t equal_windows(const msense_flow *flow, size_t index, size_t rows) {
+    size_t count = 1;
+    while (index + count < flow->end_count &&
+           flow->ends[index + count] - flow->ends[index + count - 1] == rows)
+        count++;
+    return count;
+}
+
+/* Points the call at a piece of its inputs. */
+static void take_piece(msense_call *call, const msense_flow *first, const msense_flow *second,
+                       size_t index, msense_station *station) {
+    const msense_stage *stage = call->stage;
+    piece part = piece_at(first, index, stage->in[0].width);
+    const bool many = stage->kind->takes_many && part.last && station->held == 0;
+    if (stage->kind->pace == MSENSE_WHOLE_WINDOW)
+        part = whole_window(station, part, stage->in[0].width);
+    call->in[0] = part.data;
+    call->rows = part.rows;
+    call->last = part.last;
+    call->windows = many ? equal_windows(first, index, part.rows) : 1;
+    if (stage->kind->reads_two) {
+        /* Where only one input has a row for a window, there is nothing to pair it with. */
+        const piece other = piece_at(second, index, stage->in[1].width);
+        call->in[1] = other.data;
+        call->rows = msense_min(part.rows, other.rows);
+    }
+}
+
 static void run_by_pieces(msense_call call, const msense_flow *first, const msense_flow *second,
                           msense_station *station) {
     const msense_stage *stage = call.stage;
-    const bool flowing = stage->kind->pace == MSENSE_FLOWING;
+    const size_t cut = stage->cut.length;
     size_t written = 0;
-    for (size_t i = 0, count = piece_count(first); i < count; i++) {
-        piece part = piece_at(first, i, stage->in[0].width);
-        if (stage->kind->pace == MSENSE_WHOLE_WINDOW)
-            part = whole_window(station, part, stage->in[0].width);
-        call.in[0] = part.data;
-        call.rows = part.rows;
-        call.last = part.last;
-        if (stage->kind->reads_two) {
-            /* Where only one input has a row for a window, there is nothing to pair it with. */
-            const piece other = piece_at(second, i, stage->in[1].width);
-            call.in[1] = other.data;
-            call.rows = msense_min(part.rows, other.rows);
-        }
+    size_t ended = 0;
+    for (size_t i = 0, count = piece_count(first); i < count; i += call.windows) {
+        take_piece(&call, first, second, i, station);
         call.out = station->buffer + written * stage->out.width;
-        if (call.rows > 0 || (flowing && part.last))
-            written += stage->kind->run(&call);
-        if (part.last) {
-            station->ends[i] = written;
-            memset(station->state, 0, station->state_size);
+        const bool runs = call.rows > 0 || (call.last && stage->kind->pace == MSENSE_FLOWING);
+        const size_t rows = runs ? stage->kind->run(&call) : 0;
+        for (size_t window = 0; window < call.windows; window++) {
+            written += rows;
+            if (call.last && cut == 0)
+                station->ends[ended++] = written;
         }
+        if (call.last)
+            memset(station->state, 0, station->state_size);
     }
-    station->flow = (msense_flow){station->buffer, written, station->ends, first->end_count};
+    for (; cut > 0 && ended * cut < written; ended++)
+        station->ends[ended] = (ended + 1) * cut;
+    station->flow = (msense_flow){station->buffer, written, station->ends, ended};
 }
 
 static void run_stage(msense_stream *stream, size_t index) {
@@ -121,5 +145,9 @@ msense_status msense_step(msense_stream *stream, msense_sink sink, msense_error 
                 MSENSE_TRY(deliver(stream, output, sink, error));
         station->windows += station->flow.end_count;
     }
+    for (size_t value = 1; stream->stations[0].flow.end_count > 0 && value <= model->stage_count;
+         value++)
+        if (msense_shape_of(model, value)->cutter != 0)
+            stream->stations[value].windows = 0;
     return MSENSE_OK;
 }

@@ -38,6 +38,16 @@ struct msense_stream {
     msense_station stations[]; /* per value */
 };
 
+/* The most that a value can hold. */
+typedef struct msense_extent {
+    uint64_t step_rows;
+    uint64_t step_ends;
+    uint64_t window_rows;
+} msense_extent;
+
+msense_extent msense_extent_of(const msense_model *model, const msense_stream_config *config,
+                               size_t value);
+
 /* Takes the flow of value 0 through all stages, and hands the outputs to the sink. */
 msense_status msense_step(msense_stream *stream, msense_sink sink, msense_error *error);
 

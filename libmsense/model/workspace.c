@@ -27,13 +27,6 @@ void msense_assign_buffers(msense_model *model) {
     }
 }
 
-/* The most that a value can hold. */
-typedef struct extent {
-    uint64_t step_rows;
-    uint64_t step_ends;
-    uint64_t window_rows;
-} extent;
-
 /* Counts stop here, beyond any memory, so that kinds can multiply them without overflowing. */
 static uint64_t capped(uint64_t rows) {
     const uint64_t cap = (uint64_t)1 << 36;
@@ -44,19 +37,26 @@ static uint64_t most_rows(const msense_stage *stage, uint64_t rows) {
     return capped(stage->kind->most_rows ? stage->kind->most_rows(stage, rows) : rows);
 }
 
-static extent extent_of(const msense_model *model, const msense_stream_config *config,
-                        size_t value) {
+/* Sliding windows always lie whole within a step; clips may have to be gathered over several. */
+static bool gathers(const msense_stage *stage) {
+    return stage->kind->pace == MSENSE_WHOLE_WINDOW && stage->in[0].cutter == 0;
+}
+
+msense_extent msense_extent_of(const msense_model *model, const msense_stream_config *config,
+                               size_t value) {
     const size_t pacer = msense_shape_of(model, value)->pacer;
     if (pacer == 0)
-        return (extent){config->step_rows, config->step_clips, capped(config->longest_clip)};
+        return (msense_extent){config->step_rows, config->step_clips, capped(config->longest_clip)};
 
     const msense_stage *stage = &model->stages[pacer - 1];
-    const extent in = extent_of(model, config, stage->input[0]);
-    const uint64_t held = stage->kind->pace == MSENSE_WHOLE_WINDOW ? in.window_rows : 0;
+    const msense_extent in = msense_extent_of(model, config, stage->input[0]);
+    const uint64_t held = gathers(stage) ? in.window_rows : 0;
     /* A step has at most as many pieces as ends, and each piece is a call. */
     const uint64_t rows =
         most_rows(stage, in.step_rows + held) + (in.step_ends - 1) * most_rows(stage, 0);
-    return (extent){capped(rows), in.step_ends, most_rows(stage, in.window_rows)};
+    if (stage->cut.length > 0)
+        return (msense_extent){capped(rows), capped(rows) / stage->cut.length, stage->cut.length};
+    return (msense_extent){capped(rows), in.step_ends, most_rows(stage, in.window_rows)};
 }
 
 static uint64_t buffer_bytes(const msense_model *model, const msense_stream_config *config,
@@ -65,7 +65,7 @@ static uint64_t buffer_bytes(const msense_model *model, const msense_stream_conf
     for (size_t value = 0; value <= model->stage_count; value++) {
         if (model->buffer_of[value] != buffer)
             continue;
-        const uint64_t bytes = extent_of(model, config, value).step_rows *
+        const uint64_t bytes = msense_extent_of(model, config, value).step_rows *
                                msense_shape_of(model, value)->width * sizeof(float);
         most = bytes > most ? bytes : most;
     }
@@ -76,18 +76,21 @@ static uint64_t buffer_bytes(const msense_model *model, const msense_stream_conf
 static uint64_t lay_out_stage(const msense_stream *plan, size_t index, msense_layout *layout,
                               msense_station *station) {
     const msense_stage *stage = &plan->model->stages[index];
-    const extent in = extent_of(plan->model, &plan->config, stage->input[0]);
+    const msense_extent in = msense_extent_of(plan->model, &plan->config, stage->input[0]);
     const bool whole = stage->kind->pace == MSENSE_WHOLE_WINDOW;
     msense_needs needs = {0};
+    const bool within_window = stage->kind->pace == MSENSE_FLOWING && stage->in[0].cutter != 0;
     if (stage->kind->needs)
-        needs =
-            stage->kind->needs(stage, whole ? in.window_rows : in.step_rows, plan->kernels->lanes);
+        needs = stage->kind->needs(stage, whole || within_window ? in.window_rows : in.step_rows,
+                                   plan->kernels->lanes);
 
     station->state = msense_layout_take(layout, needs.state);
     station->state_size = (size_t)needs.state;
     if (stage->out.pacer == index + 1)
-        station->ends = msense_layout_take(layout, in.step_ends * sizeof(size_t));
-    if (whole)
+        station->ends = msense_layout_take(
+            layout,
+            msense_extent_of(plan->model, &plan->config, index + 1).step_ends * sizeof(size_t));
+    if (gathers(stage))
         station->window =
             msense_layout_take(layout, in.window_rows * stage->in[0].width * sizeof(float));
     return needs.scratch;
@@ -128,7 +131,7 @@ static msense_stream *lay_out(const msense_stream *plan, msense_layout *layout) 
 
 static bool holds_clips(const msense_model *model) {
     for (size_t i = 0; i < model->stage_count; i++)
-        if (model->stages[i].kind->pace == MSENSE_WHOLE_WINDOW)
+        if (gathers(&model->stages[i]))
             return true;
     return false;
 }
@@ -143,6 +146,9 @@ static msense_status plan_stream(const msense_model *model, const msense_stream_
     *plan = (msense_stream){.model = model,
                             .config = *config,
                             .clip_limit = holds_clips(model) ? config->longest_clip : SIZE_MAX};
+    for (size_t i = 0; i < model->stage_count; i++)
+        if (model->stages[i].cut.length > 0) /* its windows are numbered within their clip */
+            plan->config.step_clips = 1;
     return msense_find_kernels(config->simd, &plan->kernels, error);
 }
 

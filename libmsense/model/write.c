@@ -104,7 +104,7 @@ msense_status msense_builder_finish(msense_builder *builder, msense_model **mode
 }
 
 msense_status msense_add_model(msense_builder *builder, const msense_model *model,
-                               msense_error *error) {
+                               bool with_outputs, msense_error *error) {
     const float rate = msense_builder_rate(builder);
     MSENSE_REQUIRE(model->input.width == msense_builder_width(builder),
                    "the model takes rows of %zu, and would be given rows of %zu",
@@ -125,6 +125,13 @@ msense_status msense_add_model(msense_builder *builder, const msense_model *mode
                 msense_copy_table(builder, &stage, slot, stage.table[slot].data,
                                   stage.table[slot].size / 4);
         MSENSE_TRY(msense_append(builder, stage, error));
+    }
+    for (size_t i = 0; with_outputs && i < model->output_count; i++) {
+        msense_output output = model->outputs[i];
+        output.value = (uint32_t)(output.value == 0 ? input : before + output.value);
+        char *text;
+        MSENSE_TRY(msense_append_output(builder, output, output.text.data, &text, error));
+        memcpy(text, output.text.data, output.text.size);
     }
     builder->current = model->outputs[0].value == 0 ? input : before + model->outputs[0].value;
     return MSENSE_OK;

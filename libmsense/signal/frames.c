@@ -3,20 +3,23 @@
 #include "base/history.h"
 #include "msense/signal.h"
 
-enum { LENGTH, HOP };
+enum { LENGTH, HOP, LEAD, TRAIL };
 
 static const char *check(msense_stage *stage) {
     const uint32_t length = stage->setting[LENGTH].count;
     const uint32_t hop = stage->setting[HOP].count;
     if (!msense_width(length) || !msense_width(hop))
         return "length and hop must be from 1 to MSENSE_MAX_WIDTH";
+    if ((uint64_t)stage->setting[LEAD].count + stage->setting[TRAIL].count >= length)
+        return "its context is longer than a frame";
     stage->out.width = msense_width((uint64_t)length * stage->in[0].width);
     stage->out.rate /= (float)hop;
     return NULL;
 }
 
 static msense_reach reach(const msense_stage *stage) {
-    return (msense_reach){.span = stage->setting[LENGTH].count};
+    return (msense_reach){stage->setting[LENGTH].count, stage->setting[LEAD].count,
+                          stage->setting[TRAIL].count, true};
 }
 
 static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes) {
@@ -25,11 +28,12 @@ static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes
 }
 
 static uint64_t most_rows(const msense_stage *stage, uint64_t rows) {
-    return rows / stage->setting[HOP].count + 1;
+    return (rows + stage->setting[TRAIL].count) / stage->setting[HOP].count + 1;
 }
 
 static uint64_t least_input(const msense_stage *stage, uint64_t rows) {
-    return stage->setting[LENGTH].count + (rows - 1) * stage->setting[HOP].count;
+    const uint32_t made_up = stage->setting[LEAD].count + stage->setting[TRAIL].count;
+    return stage->setting[LENGTH].count - made_up + (rows - 1) * stage->setting[HOP].count;
 }
 
 static size_t run(const msense_call *call) {
@@ -60,5 +64,17 @@ msense_status msense_add_frames(msense_builder *builder, size_t length, size_t h
     const msense_stage stage = {
         .kind = &msense_frames_stage,
         .setting = {[LENGTH] = msense_count(length), [HOP] = msense_count(hop)}};
+    return msense_append(builder, stage, error);
+}
+
+msense_status msense_add_context(msense_builder *builder, size_t past, size_t future,
+                                 msense_error *error) {
+    MSENSE_REQUIRE(past < MSENSE_MAX_WIDTH && future < MSENSE_MAX_WIDTH,
+                   "past or future is too long");
+    const msense_stage stage = {.kind = &msense_frames_stage,
+                                .setting = {[LENGTH] = msense_count(past + 1 + future),
+                                            [HOP] = msense_count(1),
+                                            [LEAD] = msense_count(past),
+                                            [TRAIL] = msense_count(future)}};
     return msense_append(builder, stage, error);
 }

@@ -8,7 +8,7 @@ static const char *check(msense_stage *stage) {
     if (stage->setting[COLUMN].count >= stage->in[1].width)
         return "its control has no such column";
     stage->out.meaning = stage->in[0].meaning;
-    stage->out.rate = 0;
+    stage->out.gated = true;
     return NULL;
 }
 

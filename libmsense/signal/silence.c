@@ -6,6 +6,7 @@
 enum { BLOCK, HOLD, LEAST_VARIANCE };
 
 static const char *check(msense_stage *stage) {
+    stage->out.gated = true;
     return msense_width(stage->setting[BLOCK].count) ? NULL : "its block is out of range";
 }
 

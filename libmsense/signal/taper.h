@@ -1,8 +1,9 @@
-/* Window functions, called tapers here because a window is a run of rows. */
+/* The shapes that filters and spectra are designed with. */
 #ifndef MSENSE_SIGNAL_TAPER_H
 #define MSENSE_SIGNAL_TAPER_H
 
-#include "base/portable.h"
+#include "base/error.h"
+#include "msense/spectra.h"
 
 /* sin(pi x) / (pi x) */
 double msense_sinc(double x);
@@ -10,7 +11,7 @@ double msense_sinc(double x);
 /* For a position from -1 to 1, and 0 beyond. */
 double msense_kaiser(double position, double beta);
 
-/* Kaldi's taper, a symmetric Hann to the power 0.85. */
-void msense_fill_povey(float *taper, size_t length);
+/* Point n of a symmetric taper that has `intervals` + 1 points. */
+double msense_taper_at(msense_taper taper, size_t n, size_t intervals);
 
 #endif

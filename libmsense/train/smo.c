@@ -37,7 +37,7 @@ void msense_smo_select(msense_smo *smo, size_t first_class, size_t second_class)
         rows += smo->counts[side];
     }
     smo->dual.count = (size_t)msense_round_up(rows, MSENSE_PANEL);
-    smo->slots = smo->cache_floats / smo->dual.count;
+    smo->slots = smo->cache_floats / msense_max(smo->dual.count, 1);
     smo->next_slot = 0;
     memset(smo->slot_of, 0, smo->dual.count * sizeof *smo->slot_of);
     memset(smo->row_in, 0, smo->dual.count * sizeof *smo->row_in);
@@ -65,6 +65,10 @@ static void fill_slots(msense_smo *smo, size_t row, size_t count, size_t slot) {
     }
 }
 
+static size_t slot_after(const msense_smo *smo, size_t slot) {
+    return slot + 1 < smo->slots ? slot + 1 : 0;
+}
+
 /* A row of the kernel matrix. Fetching it never evicts the row `kept`. */
 static const float *kernel_row(msense_smo *smo, size_t row, size_t kept) {
     if (smo->slot_of[row] == 0 && smo->slots >= smo->dual.count) {
@@ -74,10 +78,11 @@ static const float *kernel_row(msense_smo *smo, size_t row, size_t kept) {
         fill_slots(smo, first, msense_min(ROWS_PER_MISS, class_start + smo->counts[side] - first),
                    first);
     } else if (smo->slot_of[row] == 0) {
-        if (smo->row_in[smo->next_slot] == kept + 1)
-            smo->next_slot = (smo->next_slot + 1) % smo->slots;
-        fill_slots(smo, row, 1, smo->next_slot);
-        smo->next_slot = (smo->next_slot + 1) % smo->slots;
+        size_t slot = smo->next_slot;
+        if (smo->row_in[slot] == kept + 1)
+            slot = slot_after(smo, slot);
+        fill_slots(smo, row, 1, slot);
+        smo->next_slot = slot_after(smo, slot);
     }
     return smo->cache + (smo->slot_of[row] - 1) * smo->dual.count;
 }

@@ -7,6 +7,7 @@ from msense._native import VERSION as __version__
 from msense.fft import irfft, rfft
 from msense.model import Model, load
 from msense.runtime import simd_levels, use_simd
+from msense.stream import Decision
 
 if TYPE_CHECKING:
     from msense.classifiers import (
@@ -18,23 +19,78 @@ if TYPE_CHECKING:
     )
     from msense.conversion import convert
     from msense.data import Dataset, Signal, load_dataset, read_signal
-    from msense.frontends import PLP, Resample, SilenceGate, Summary
+    from msense.frontends import (
+        FIR,
+        MFCC,
+        PLP,
+        STFT,
+        BandPower,
+        Butterworth,
+        Context,
+        Correlation,
+        Deltas,
+        Hjorth,
+        Join,
+        LogMel,
+        Loudest,
+        Motion,
+        Normalize,
+        Notch,
+        Pitch,
+        Reference,
+        Resample,
+        SilenceGate,
+        SpectralShape,
+        Spectrogram,
+        Statistics,
+        Summary,
+        Welch,
+        Windows,
+        ZeroCrossings,
+        window,
+    )
+    from msense.selection import SelectFeatures
     from msense.study import Report, compare
 
 __all__ = [
+    "FIR",
+    "MFCC",
     "PLP",
+    "STFT",
+    "BandPower",
+    "Butterworth",
+    "Context",
+    "Correlation",
     "DNNClassifier",
     "Dataset",
+    "Decision",
+    "Deltas",
     "ForestClassifier",
     "GMMClassifier",
+    "Hjorth",
+    "Join",
+    "LogMel",
+    "Loudest",
     "Model",
+    "Motion",
+    "Normalize",
+    "Notch",
+    "Pitch",
+    "Reference",
     "Report",
     "Resample",
     "SVMClassifier",
+    "SelectFeatures",
     "Signal",
     "SilenceGate",
+    "SpectralShape",
+    "Spectrogram",
+    "Statistics",
     "Summary",
     "TreeClassifier",
+    "Welch",
+    "Windows",
+    "ZeroCrossings",
     "__version__",
     "compare",
     "convert",
@@ -45,10 +101,11 @@ __all__ = [
     "rfft",
     "simd_levels",
     "use_simd",
+    "window",
 ]
 
 # These take up to a second to import, which running a saved model should not pay. Lightest first.
-_DEFERRED = ("data", "frontends", "classifiers", "conversion", "study")
+_DEFERRED = ("data", "frontends", "classifiers", "selection", "conversion", "study")
 
 
 def __getattr__(name: str) -> Any:

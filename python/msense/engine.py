@@ -62,7 +62,8 @@ class LocalEngine:
 
     def profile(self, clips: Clips) -> Profile:
         """Each stage's median time over several runs of each clip alone."""
-        config = native.batch_config(self._handle, [max(clips, key=len)])
+        longest = max(map(len, clips))
+        config = native.batch_config(self._handle, 1, longest, longest)
         config.clock = native.process_clock
         channel = LocalChannel(self._handle, config, 0)
         stages = range(native.model_describe(self._handle).stages)

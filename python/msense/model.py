@@ -9,12 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msense import _native as native
-from msense import labels, runtime
+from msense import runtime
 from msense.arrays import Clips, Floats, as_clips, as_floats, as_signal, check_rate, unpack
 from msense.engine import Engine, LocalEngine, Profile
 from msense.files import PathLike, write_atomically
-from msense.settings import choose, positive
+from msense.outputs import Output, describe_output
+from msense.settings import choose, positive, window_samples
 from msense.stream import Stream
+
+_MOST_STEP_ROWS = 16384
 
 
 class ClipError(ValueError):
@@ -30,18 +33,6 @@ class ClipError(ValueError):
 
 
 @dataclass(frozen=True)
-class Output:
-    name: str
-    index: int
-    width: int
-    rate: float  # rows a second, or 0
-    probabilities: bool
-    per_window: bool
-    shortest: int  # the fewest input rows that can give a row
-    classes: NDArray[Any] | None
-
-
-@dataclass(frozen=True)
 class Stage:
     kind: str
     input: int  # 0 is the model's input, and n the output of stage n - 1
@@ -50,33 +41,21 @@ class Stage:
     work: int  # operations for each row read, estimated from the shapes
 
 
-def _describe_output(handle: Any, index: int) -> Output:
-    info = native.model_output(handle, index)
-    texts = [native.model_label(handle, index, label) for label in range(info.labels)]
-    classes = labels.decode(texts, info.label_type) if texts else None
-    if classes is not None:
-        classes.flags.writeable = False
-    probabilities = info.meaning == native.PROBABILITIES
-    return Output(
-        info.name,
-        index,
-        info.width,
-        info.rate,
-        probabilities,
-        info.per_window,
-        info.shortest,
-        classes,
-    )
-
-
 class Model:
     """A list of stages from raw input to outputs. Make one with `convert` or `load`.
 
     A model of feature rows takes `X` as rows x features. Any other takes many clips, clips first,
-    as one array or as a sequence of signals.
+    as one array or as a sequence of signals. One that cuts sliding windows gives the results of all
+    windows of all clips, one after another.
     """
 
-    def __init__(self, handle: Any, target: str = "cpu", engine: Engine | None = None) -> None:
+    def __init__(
+        self,
+        handle: Any,
+        target: str = "cpu",
+        engine: Engine | None = None,
+        takes_rows: bool = True,
+    ) -> None:
         info = native.model_describe(handle)
         self.handle = handle
         self.target = target
@@ -84,8 +63,8 @@ class Model:
         self.width: int = info.width
         self.nbytes: int = info.size
         self.audio: bool = info.audio
-        self.takes_rows: bool = info.rowwise and info.rate == 0
-        outputs = [_describe_output(handle, index) for index in range(info.outputs)]
+        self.takes_rows: bool = takes_rows and info.rowwise and info.rate == 0
+        outputs = [describe_output(handle, index) for index in range(info.outputs)]
         self.outputs = {output.name: output for output in outputs}
         self._first = outputs[0]
         self._engine = engine or LocalEngine(handle)
@@ -174,16 +153,38 @@ class Model:
             raise ValueError("X must hold something to profile")
         return self._engine.profile(clips)
 
-    def stream(self, output: str | None = None, *, longest_clip: float = 60) -> Stream:
-        """Opens a stream. Stages that need a whole clip get room for `longest_clip` seconds."""
+    def windowed(self, seconds: float, hop: float | None = None) -> "Model":
+        """This model on sliding windows of its input, every `hop` seconds; None for no overlap."""
+        if not self.rate:
+            raise ValueError("windows need a model of samples with a rate")
+        builder = native.builder_new(self.width, self.rate)
+        native.add_windows(builder, *window_samples(seconds, hop, self.rate))
+        native.add_model(builder, self.handle, True)
+        return Model(native.builder_finish(builder)).on(self.target)
+
+    def stream(
+        self,
+        output: str | None = None,
+        *,
+        window: float | None = None,
+        hop: float | None = None,
+        longest_clip: float = 600,
+    ) -> Stream:
+        """Opens a stream. With `window`, it is that of `windowed(window, hop)`.
+
+        Without windows, all that is pushed up to a flush is one clip, and stages that need a whole
+        clip get room for `longest_clip` seconds.
+        """
+        if window is not None or hop is not None:
+            return self.windowed(positive("window", window), hop).stream(output)
+        longest = int(positive("longest_clip", longest_clip) * (self.rate or 1000))
         config = native.stream_defaults(self.rate)
-        rows_per_second = self.rate or 100
-        config.longest_clip = int(positive("longest_clip", longest_clip) * rows_per_second)
         if self.target == "cpu":
-            config.step_rows = max(int(rows_per_second / 2), 1)
+            config = native.batch_config(self.handle, 1, _MOST_STEP_ROWS, 0)
+        config.longest_clip = longest
         chosen = self.output(output)
         prepare = partial(as_signal, name="chunk", rate=self.rate, pcm=self.audio)
-        return Stream(self._engine.open(config, chosen.index), prepare, chosen.width)
+        return Stream(self._engine.open(config, chosen.index), prepare, chosen, self.rate)
 
     def output(self, name: str | None = None) -> Output:
         return self._first if name is None else choose("output", name, self.outputs)
@@ -209,8 +210,13 @@ class Model:
         check_rate(rate, self.rate, "X")
         clips = self._clips(X)
         rows, ends = self._engine.run(clips, output.index)
+        for index, clip in enumerate(clips if output.window else ()):
+            if len(clip) < output.shortest:
+                raise ClipError(index, self.explain_silence(len(clip), output))
         if output.per_window and len(rows) < len(ends):
             empty = int(np.argmin(np.diff(ends, prepend=0)))
+            if output.window:
+                raise ValueError(f"window {empty} gives no result; stream() skips silent windows")
             raise ClipError(empty, self.explain_silence(len(clips[empty]), output))
         result = (
             output.classes[rows.argmax(axis=1)] if decide and output.classes is not None else rows

@@ -1,11 +1,18 @@
 """Filling the C library's configs from keyword arguments, with errors that name them."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import Any, TypeVar, dataclass_transform
 
 import numpy as np
 
 T = TypeVar("T")
+
+
+@dataclass_transform()
+def parameters(cls: type[T]) -> type[T]:
+    """Writes the constructor that scikit-learn asks for, which only stores its arguments."""
+    return dataclass(cls, repr=False, eq=False)
 
 
 def configure(config: T, **settings: Any) -> T:
@@ -38,3 +45,22 @@ def zero_for_none(name: str, value: Any) -> Any:
         return 0
     positive(name, value)
     return value
+
+
+def whole(name: str, value: Any) -> int:
+    if not isinstance(value, int | np.integer) or not 0 <= value < 2**31:
+        raise ValueError(f"{name} must be a whole number, 0 or more, not {value!r}")
+    return int(value)
+
+
+def samples_in(name: str, seconds: Any, rate: float) -> int:
+    count = round(positive(name, seconds) * positive("rate", rate))
+    if not 1 <= count < 2**31:
+        raise ValueError(f"{name}: {seconds:g} s at {rate:g} Hz must span from 1 to 2^31 samples")
+    return count
+
+
+def window_samples(seconds: Any, hop: Any, rate: float) -> tuple[int, int]:
+    """The length and the hop of sliding windows; without a hop they do not overlap."""
+    length = samples_in("window", seconds, rate)
+    return length, length if hop is None else samples_in("hop", hop, rate)

@@ -6,6 +6,7 @@ set(GOOGLETEST_DIR /usr/src/googletest CACHE PATH "GoogleTest's sources")
 set(BUILD_GMOCK OFF)
 set(INSTALL_GTEST OFF)
 add_subdirectory(${GOOGLETEST_DIR} googletest EXCLUDE_FROM_ALL)
+set_target_properties(gtest gtest_main PROPERTIES COMPILE_WARNING_AS_ERROR OFF)
 
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS *.cpp)
 add_executable(msense-tests ${tests})

@@ -4,7 +4,7 @@
 #include "support.hpp"
 
 inline void add_plp(msense_builder *builder) {
-    const msense_plp_config config = msense_plp_defaults();
+    const msense_plp_config config = msense_plp_defaults(MSENSE_PLP_KALDI);
     EXPECT_OK(msense_add_plp(builder, &config, &error));
 }
 

@@ -1,48 +1,37 @@
 /* From frames to band powers, one frame per lane. */
 #pragma once
-#include "kernels/body/real_fft.h"
+#include "kernels/body/spectra.h"
 
-/* Four running sums hide the latency of an add. */
-INLINE vf mean_of(const vf *x, size_t count) {
-    vf sums[4] = {0};
-    size_t n = 0;
-    for (; n + 4 <= count; n += 4) {
-        UNROLL
-        for (size_t i = 0; i < 4; i++)
-            sums[i] += x[n + i];
-    }
-    for (; n < count; n++)
-        sums[0] += x[n];
-    return ((sums[0] + sums[1]) + (sums[2] + sums[3])) / (float)count;
-}
-
-/* Centres, pre-emphasises, windows and pads a frame. Returns its energy when only centred. */
+/* Centres, pre-emphasises, tapers and pads a frame. Returns its energy when only centred. */
 INLINE vf shape_frame(const msense_filterbank *bank, vf *x, size_t length) {
-    const vf mean = bank->remove_mean ? mean_of(x, length) : vsplat(0);
+    const vf mean = bank->spectrum.remove_mean ? mean_of(x, length) : vsplat(0);
     const float preemphasis = bank->preemphasis;
-    const float *window = bank->window;
+    const float *taper = bank->spectrum.taper;
     vf energy = vsplat(0);
     vf previous = x[0] - mean;
     for (size_t n = 0; n < length; n++) {
         const vf sample = x[n] - mean;
         energy += sample * sample;
-        x[n] = (sample - previous * preemphasis) * window[n];
+        x[n] = (sample - previous * preemphasis) * taper[n];
         previous = sample;
     }
-    for (size_t n = length; n < bank->fft.length; n++)
+    for (size_t n = length; n < bank->spectrum.fft.length; n++)
         x[n] = vsplat(0);
     return energy;
 }
 
 static void bands(const msense_filterbank *bank, msense_matrix frames, float *out, void *scratch) {
-    const fft_buffers buffers = fft_buffers_in(&bank->fft, scratch);
+    const fft_buffers buffers = fft_buffers_in(&bank->spectrum.fft, scratch);
     vf *x = (vf *)buffers.signal;
     vf *powers = buffers.rest;
     const size_t width = bank->bands + 1;
     for (size_t first = 0; first < frames.rows; first += LANES) {
         gather_columns(frames, first, x, 1);
         powers[bank->bands] = shape_frame(bank, x, frames.width) * bank->gain;
-        power_spectrum(&bank->fft, buffers);
+        power_spectrum(&bank->spectrum.fft, buffers);
+
+        for (size_t bin = 0; bank->added_power != 0 && bin <= bank->spectrum.fft.length / 2; bin++)
+            x[bin] += bank->added_power * 4 / bank->gain;
 
         const float *weights = bank->weights;
         for (size_t band = 0; band < bank->bands; band++) {

@@ -60,7 +60,7 @@ static void drop(const float *values, size_t count, float share, uint32_t key, f
 
 /* What decays step by step would become denormal, and slow every product that reads it. */
 INLINE vf flushed(vf x) {
-    return vselect(vmax(x, -x) < 1e-15F, vsplat(0), x);
+    return vselect(vabs(x) < 1e-15F, vsplat(0), x);
 }
 
 static void descend(const msense_descent *descent, const msense_parameters *parameters) {

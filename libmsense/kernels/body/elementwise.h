@@ -52,6 +52,35 @@ static void deltas(msense_matrix rows, const float *taps, size_t order, size_t s
         }
 }
 
+static void logarithm(const float *values, size_t count, float least, float gain, float *out) {
+    for (size_t i = 0; i < count; i += LANES)
+        vstore_up_to(out + i, vlog(vmax(vsplat(least), vload_up_to(values + i, count - i))) * gain,
+                     count - i);
+}
+
+/* Zero counts as positive. */
+static size_t count_crossings(const float *values, size_t count) {
+    vf crossings = vsplat(0);
+    for (size_t i = 1; i < count; i += LANES) {
+        const vf before = vload_up_to(values + i - 1, count - i);
+        const vf after = vload_up_to(values + i, count - i);
+        crossings += vselect((before < 0) ^ (after < 0), vsplat(1), vsplat(0));
+    }
+    return (size_t)vsum(crossings); /* whole numbers, so the order does not matter */
+}
+
+static void mix(msense_matrix rows, msense_matrix matrix, float *out) {
+    for (size_t row = 0; row < rows.rows; row++)
+        for (size_t column = 0; column < matrix.width; column += LANES) {
+            const size_t left = matrix.width - column;
+            vf sum = vsplat(0);
+            for (size_t k = 0; k < rows.width; k++)
+                sum += vload_up_to(matrix.data + k * matrix.width + column, left) *
+                       rows.data[row * rows.width + k];
+            vstore_up_to(out + row * matrix.width + column, sum, left);
+        }
+}
+
 INLINE vf activated(msense_activation activation, vf x) {
     switch (activation) {
     case MSENSE_RELU:

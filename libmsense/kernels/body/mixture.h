@@ -1,6 +1,7 @@
 /* Diagonal Gaussian mixtures, one row per lane. A block is `vectors` vectors of rows; element i of
  * a per-column or per-component array is the `vectors` vectors from i x vectors on. */
 #pragma once
+#include "kernels/body/lanes.h"
 #include "kernels/body/math.h"
 
 enum {

@@ -1,5 +1,6 @@
 /* From band powers to the cepstra of an all-pole model, one frame per lane. */
 #pragma once
+#include "kernels/body/lanes.h"
 #include "kernels/body/math.h"
 
 /* Far below one step of 16-bit audio. It makes silence a flat spectrum, and not 0 / 0. */
@@ -44,7 +45,8 @@ static void plp(const msense_lpc *lpc, msense_matrix bands, float *out, void *sc
         gather_columns(bands, first, loudness, 1);
         for (size_t band = 0; band < lpc->bands; band++)
             loudness[band] =
-                vlog(vmax(vsplat(LEAST_LOUDNESS), loudness[band] * lpc->loudness[band]));
+                vlog(vmax(vsplat(LEAST_LOUDNESS),
+                          vmax(vsplat(lpc->least_power), loudness[band]) * lpc->loudness[band]));
         for (size_t band = 0; band < lpc->bands; band++)
             loudness[band] = vexp(loudness[band] * lpc->exponent, EXACT);
         for (size_t lag = 0; lag <= lpc->order; lag++) {

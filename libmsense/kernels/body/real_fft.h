@@ -2,6 +2,7 @@
  * and afterwards separates the spectra of the even and the odd samples. */
 #pragma once
 #include "kernels/body/complex_fft.h"
+#include "kernels/body/lanes.h"
 
 typedef struct fft_buffers {
     vc *signal;
@@ -58,21 +59,25 @@ static void power_spectrum(const msense_fft_plan *plan, fft_buffers buffers) {
     }
 }
 
+/* Writes the bins of those samples to buffers.spectrum. */
+static void complex_spectrum(const msense_fft_plan *plan, fft_buffers buffers) {
+    transform_samples(plan, buffers);
+    vc *spectrum = buffers.spectrum;
+    for (size_t k = 0, mirror = plan->points; plan->length % 2 == 0 && k <= mirror; k++, mirror--) {
+        const bin_pair bins = separate(spectrum[k], spectrum[mirror], plan->splits[k]);
+        spectrum[k] = scaled(bins.low, 0.5F);
+        spectrum[mirror] = scaled(bins.high, 0.5F);
+    }
+    spectrum[0].im = vsplat(0);
+}
+
 static void rfft(const msense_fft_plan *plan, msense_matrix signals, float *out, void *scratch) {
     const fft_buffers buffers = fft_buffers_in(plan, scratch);
-    vc *spectrum = buffers.spectrum;
     const size_t width = 2 * (plan->length / 2 + 1);
     for (size_t first = 0; first < signals.rows; first += LANES) {
         gather_columns(signals, first, (vf *)buffers.signal, 1);
-        transform_samples(plan, buffers);
-        for (size_t k = 0, mirror = plan->points; plan->length % 2 == 0 && k <= mirror;
-             k++, mirror--) {
-            const bin_pair bins = separate(spectrum[k], spectrum[mirror], plan->splits[k]);
-            spectrum[k] = scaled(bins.low, 0.5F);
-            spectrum[mirror] = scaled(bins.high, 0.5F);
-        }
-        spectrum[0].im = vsplat(0);
-        scatter_columns((vf *)spectrum, width, out + first * width, signals.rows - first);
+        complex_spectrum(plan, buffers);
+        scatter_columns((vf *)buffers.spectrum, width, out + first * width, signals.rows - first);
     }
 }
 

@@ -1,52 +1,175 @@
-/* The seven statistics of a window, one column per lane. */
+/* Statistics of windows, one signal per lane. */
 #pragma once
+#include "kernels/body/lanes.h"
 #include "kernels/body/sort.h"
 
-INLINE vf quartile(const vf *sorted, size_t count, size_t quarters) {
-    const size_t position = (count - 1) * quarters;
-    const vf below = sorted[position / 4];
-    if (position % 4 == 0)
-        return below;
-    return below + (sorted[position / 4 + 1] - below) * ((float)(position % 4) / 4);
+typedef enum term {
+    VALUE,
+    SQUARE,
+    CUBE,
+    FOURTH_POWER,
+    MAGNITUDE,
+    LAGGED_PRODUCT,
+    TIMES_TIME,
+    SIGN_CHANGE,
+    STEP_MAGNITUDE,
+    STEP_SQUARE,
+    BEND_SQUARE
+} term;
+
+/* `centre` is taken off the values, the steps or the bends (second differences). */
+INLINE vf term_at(term kind, const vf *x, size_t n, vf centre, size_t lag) {
+    const vf value = x[n] - centre;
+    switch (kind) {
+    case SQUARE:
+        return value * value;
+    case CUBE:
+        return value * value * value;
+    case FOURTH_POWER:
+        return (value * value) * (value * value);
+    case MAGNITUDE:
+        return vabs(value);
+    case LAGGED_PRODUCT:
+        return value * (x[n + lag] - centre);
+    case TIMES_TIME:
+        return value * ((float)n - (float)lag / 2);
+    case SIGN_CHANGE:
+        return vselect((x[n] < centre) ^ (x[n + 1] < centre), vsplat(1), vsplat(0));
+    case STEP_MAGNITUDE:
+        return vabs(x[n + 1] - x[n]);
+    case STEP_SQUARE:
+        return (x[n + 1] - x[n] - centre) * (x[n + 1] - x[n] - centre);
+    case BEND_SQUARE: {
+        const vf bend = (x[n + 2] - x[n + 1]) - (x[n + 1] - x[n]) - centre;
+        return bend * bend;
+    }
+    default:
+        return value;
+    }
 }
 
-/* The mean of x - centre, or of its square. Summing in blocks keeps long windows accurate. */
-INLINE vf moment(const vf *x, size_t count, vf centre, bool squared) {
+/* Of the terms whose samples all lie within `length`. Summing in blocks keeps long windows
+ * accurate, and two sums at a time hide the latency of an add. */
+INLINE vf mean_term(term kind, const vf *x, size_t length, size_t reach, vf centre) {
     enum { BLOCK = 64 };
+    const size_t count = length > reach ? length - reach : 0;
+    const size_t lag = kind == TIMES_TIME ? length - 1 : reach;
     vf total = vsplat(0);
     vf lost = vsplat(0);
     for (size_t start = 0; start < count; start += BLOCK) {
-        vf sum = lost;
-        for (size_t i = start; i < msense_min(start + BLOCK, count); i++)
-            sum += squared ? (x[i] - centre) * (x[i] - centre) : x[i] - centre;
-        const vf grown = total + sum;
-        lost = sum - (grown - total);
+        const size_t end = msense_min(start + BLOCK, count);
+        vf even = lost;
+        vf odd = (end - start) % 2 == 1 ? term_at(kind, x, end - 1, centre, lag) : vsplat(0);
+        for (size_t n = start; n + 1 < end; n += 2) {
+            even += term_at(kind, x, n, centre, lag);
+            odd += term_at(kind, x, n + 1, centre, lag);
+        }
+        const vf grown = total + (even + odd);
+        lost = (even + odd) - (grown - total);
         total = grown;
     }
-    return total / (float)count;
+    return total / (float)msense_max(count, 1);
 }
 
-static void summary(msense_matrix rows, float *out, void *scratch) {
-    vf *x = scratch;
-    const size_t count = rows.rows;
-    for (size_t column = 0; column < rows.width; column += LANES) {
-        const size_t left = rows.width - column;
-        /* Adding 0 turns -0 into 0; instruction sets disagree on which of the two is smaller. */
-        for (size_t row = 0; row < count; row++)
-            x[row] = vload_up_to(rows.data + row * rows.width + column, left) + 0.F;
+typedef struct window {
+    vf *x;
+    size_t length;
+    vf mean;
+    vf variance;
+} window;
 
-        /* The moments come first: sorting may lose a NaN, which must reach the output. */
-        const vf mean = x[count / 2] + moment(x, count, x[count / 2], false);
-        const vf deviation = vsqrt(moment(x, count, mean, true));
-        sort_lanes(x, count);
-        const vf statistics[] = {mean,
-                                 quartile(x, count, 2),
-                                 deviation,
-                                 x[0],
-                                 x[count - 1],
-                                 quartile(x, count, 1),
-                                 quartile(x, count, 3)};
-        for (size_t i = 0; i < sizeof statistics / sizeof *statistics; i++)
-            vstore_up_to(out + i * rows.width + column, statistics[i], left);
+static vf step_variance(const window *w) {
+    const vf mean = (w->x[w->length - 1] - w->x[0]) / (float)msense_max(w->length - 1, 1);
+    return mean_term(STEP_SQUARE, w->x, w->length, 1, mean);
+}
+
+static vf complexity(const window *w) {
+    if (w->length < 3)
+        return vsplat(0);
+    const vf *last = w->x + w->length - 1;
+    const vf mean = ((last[0] - last[-1]) - (w->x[1] - w->x[0])) / (float)(w->length - 2);
+    const vf bends = mean_term(BEND_SQUARE, w->x, w->length, 2, mean);
+    return vratio(vsqrt(bends) * vsqrt(w->variance), step_variance(w));
+}
+
+/* A constant signal has 0 for whatever would divide by its variance. */
+static vf unsorted_statistic(uint32_t statistic, const window *w) {
+    const float length = (float)w->length;
+    switch (statistic) {
+    case MSENSE_MEAN:
+        return w->mean;
+    case MSENSE_STD:
+        return vsqrt(w->variance);
+    case MSENSE_VARIANCE:
+        return w->variance;
+    case MSENSE_RMS:
+        return vsqrt(w->variance + w->mean * w->mean);
+    case MSENSE_SKEWNESS:
+        return vratio(mean_term(CUBE, w->x, w->length, 0, w->mean),
+                      w->variance * vsqrt(w->variance));
+    case MSENSE_KURTOSIS: {
+        const vf square = w->variance * w->variance;
+        return vratio(mean_term(FOURTH_POWER, w->x, w->length, 0, w->mean) - 3 * square, square);
+    }
+    case MSENSE_MEAN_DEVIATION:
+        return mean_term(MAGNITUDE, w->x, w->length, 0, w->mean);
+    case MSENSE_MEAN_STEP:
+        return mean_term(STEP_MAGNITUDE, w->x, w->length, 1, w->mean);
+    case MSENSE_CROSSINGS:
+        return mean_term(SIGN_CHANGE, w->x, w->length, 1, w->mean);
+    case MSENSE_SLOPE:
+        return vratio(mean_term(TIMES_TIME, w->x, w->length, 0, w->mean),
+                      vsplat((length * length - 1) / 12));
+    case MSENSE_MOBILITY:
+        return vsqrt(vratio(step_variance(w), w->variance));
+    default:
+        return complexity(w);
+    }
+}
+
+static vf sorted_statistic(uint32_t statistic, const window *w) {
+    const size_t quarters = statistic == MSENSE_MIN              ? 0
+                            : statistic == MSENSE_LOWER_QUARTILE ? 1
+                            : statistic == MSENSE_MEDIAN         ? 2
+                            : statistic == MSENSE_UPPER_QUARTILE ? 3
+                                                                 : 4;
+    const size_t position = (w->length - 1) * quarters;
+    const vf *below = w->x + position / 4;
+    vf value = below[0];
+    if (position % 4 != 0)
+        value += (below[1] - below[0]) * ((float)(position % 4) / 4);
+    /* Instruction sets differ on where sorting puts -0 and NaNs. Adding this makes -0 into 0, and
+     * brings a NaN through to the output. */
+    return value + (w->mean - w->mean);
+}
+
+static void summary(const msense_wanted *wanted, msense_runs runs, float *out, void *scratch) {
+    const uint32_t need_sorting =
+        wanted->statistics &
+        (MSENSE_MEDIAN | MSENSE_MIN | MSENSE_MAX | MSENSE_LOWER_QUARTILE | MSENSE_UPPER_QUARTILE);
+    const size_t count = (size_t)msense_wanted_count(wanted);
+    vf *results = scratch;
+    window w = {.x = results + count, .length = runs.length};
+    for (size_t first = 0; first < runs.count * runs.channels; first += LANES) {
+        gather_signals(runs, first, w.x);
+        w.mean = w.x[w.length / 2] + mean_term(VALUE, w.x, w.length, 0, w.x[w.length / 2]);
+        w.variance = mean_term(SQUARE, w.x, w.length, 0, w.mean);
+        vf *result = results;
+        for (uint32_t rest = wanted->statistics; rest != 0; rest &= rest - 1, result++)
+            if (!(rest & -rest & need_sorting))
+                *result = unsorted_statistic(rest & -rest, &w);
+        for (size_t i = 0; i < wanted->lag_count; i++) {
+            const size_t lag = msense_min(wanted->lags[i], w.length);
+            *result++ = vratio(mean_term(LAGGED_PRODUCT, w.x, w.length, lag, w.mean), w.variance) *
+                        ((float)(w.length - lag) / (float)w.length);
+        }
+
+        if (need_sorting)
+            sort_lanes(w.x, w.length);
+        result = results;
+        for (uint32_t rest = wanted->statistics; rest != 0; rest &= rest - 1, result++)
+            if (rest & -rest & need_sorting)
+                *result = sorted_statistic(rest & -rest, &w);
+        scatter_signals(runs, first, results, count, out);
     }
 }

@@ -55,6 +55,15 @@ INLINE vf vselect(vi comparison, vf yes, vf no) {
 #endif
 }
 
+INLINE vf vabs(vf v) {
+    return vfrom_bits(vbits(v) & INT32_MAX);
+}
+
+/* 0 where the divisor is not positive. */
+INLINE vf vratio(vf dividend, vf divisor) {
+    return vselect(divisor <= 0, vsplat(0), dividend / vselect(divisor <= 0, vsplat(1), divisor));
+}
+
 INLINE vf vload(const float *from) {
     return *(const unaligned_vf *)from;
 }
@@ -82,41 +91,4 @@ INLINE float vsum(vf v) {
     for (size_t lane = 0; lane < LANES; lane++)
         sum += vlane(v, lane);
     return sum;
-}
-
-/* Most front-end kernels work on one row per lane, so that each is written as for a single row
- * and no sum crosses lanes. These two move between that form and rows in memory. */
-
-/* columns[c] gets column c of the rows from `first` on. Spare lanes repeat the last row. */
-static void gather_columns(msense_matrix rows, size_t first, vf *columns, size_t column_stride) {
-    const float *from = rows.data + first * rows.width;
-    const size_t last = rows.rows - first - 1;
-    for (size_t column = 0; column < rows.width; column += LANES) {
-        const size_t left = rows.width - column;
-        vf block[LANES];
-        UNROLL
-        for (size_t i = 0; i < LANES; i++)
-            block[i] = vload_up_to(from + msense_min(i, last) * rows.width + column, left);
-        vtranspose(block);
-        UNROLL
-        for (size_t i = 0; i < LANES; i++)
-            if (i < left)
-                columns[(column + i) * column_stride] = block[i];
-    }
-}
-
-/* Writes the lanes as rows of `width` floats: as many of them as there are `rows_left`. */
-static void scatter_columns(const vf *columns, size_t width, float *out, size_t rows_left) {
-    for (size_t column = 0; column < width; column += LANES) {
-        const size_t left = width - column;
-        vf block[LANES];
-        UNROLL
-        for (size_t i = 0; i < LANES; i++)
-            block[i] = columns[column + msense_min(i, left - 1)];
-        vtranspose(block);
-        UNROLL
-        for (size_t i = 0; i < LANES; i++)
-            if (i < rows_left)
-                vstore_up_to(out + i * width + column, block[i], left);
-    }
 }

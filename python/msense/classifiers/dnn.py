@@ -1,16 +1,18 @@
 from collections.abc import Sequence
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
 
 from msense import _native as native
 from msense.classifiers.base import Classifier, ClassWeight, RandomState
-from msense.settings import choose, configure, positive
+from msense.settings import choose, configure, parameters, positive
 
 ACTIVATIONS = {"relu": native.RELU, "sigmoid": native.SIGMOID, "tanh": native.TANH}
 _OPTIMIZERS = {"adam": native.ADAM, "sgd": native.SGD}
 
 
+@parameters
 class DNNClassifier(Classifier):
     """A fully connected network with a softmax. After `fit`, `n_iter_` is the epochs run.
 
@@ -28,42 +30,23 @@ class DNNClassifier(Classifier):
         standardize: scale each feature to mean 0 and deviation 1, as part of the model.
     """
 
-    def __init__(
-        self,
-        hidden: Sequence[int] = (128, 128, 128),
-        *,
-        activation: str = "relu",
-        optimizer: str = "adam",
-        learning_rate: float | None = None,
-        momentum: float = 0.9,
-        weight_decay: float = 3e-4,
-        dropout: float = 0.3,
-        batch_size: int = 64,
-        epochs: int = 200,
-        patience: int = 10,
-        tolerance: float = 1e-3,
-        early_stopping: bool = False,
-        validation: float = 0.1,
-        standardize: bool = True,
-        class_weight: ClassWeight = None,
-        random_state: RandomState = 0,
-    ) -> None:
-        self.hidden = hidden
-        self.activation = activation
-        self.optimizer = optimizer
-        self.learning_rate = learning_rate
-        self.momentum = momentum
-        self.weight_decay = weight_decay
-        self.dropout = dropout
-        self.batch_size = batch_size
-        self.epochs = epochs
-        self.patience = patience
-        self.tolerance = tolerance
-        self.early_stopping = early_stopping
-        self.validation = validation
-        self.standardize = standardize
-        self.class_weight = class_weight
-        self.random_state = random_state
+    hidden: Sequence[int] = (128, 128, 128)
+    _: KW_ONLY
+    activation: str = "relu"
+    optimizer: str = "adam"
+    learning_rate: float | None = None
+    momentum: float = 0.9
+    weight_decay: float = 3e-4
+    dropout: float = 0.3
+    batch_size: int = 64
+    epochs: int = 200
+    patience: int = 10
+    tolerance: float = 1e-3
+    early_stopping: bool = False
+    validation: float = 0.1
+    standardize: bool = True
+    class_weight: ClassWeight = None
+    random_state: RandomState = 0
 
     def _train(self, builder: Any, examples: Any, context: Any) -> None:
         units = np.atleast_1d(self.hidden)

@@ -1,3 +1,4 @@
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
@@ -6,11 +7,12 @@ from msense import _native as native
 from msense.arrays import Ends, Floats, as_clips, width_of
 from msense.classifiers.base import Classifier, ClassWeight, RandomState, holds_clips
 from msense.model import ClipError
-from msense.settings import choose, configure, zero_for_none
+from msense.settings import choose, configure, parameters, zero_for_none
 
 _METHODS = {"auto": native.GMM_AUTO, "alone": native.GMM_ALONE, "adapted": native.GMM_ADAPTED}
 
 
+@parameters
 class GMMClassifier(Classifier):
     """A diagonal Gaussian mixture for each class.
 
@@ -27,30 +29,17 @@ class GMMClassifier(Classifier):
         added_variance: added to every variance, after any standardising.
     """
 
-    def __init__(
-        self,
-        components: int | None = None,
-        *,
-        method: str = "auto",
-        relevance: float = 4,
-        iterations: int = 50,
-        tolerance: float = 0.01,
-        added_variance: float = 0.03,
-        standardize: bool = True,
-        class_weight: ClassWeight = None,
-        random_state: RandomState = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.components = components
-        self.method = method
-        self.relevance = relevance
-        self.iterations = iterations
-        self.tolerance = tolerance
-        self.added_variance = added_variance
-        self.standardize = standardize
-        self.class_weight = class_weight
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    components: int | None = None
+    _: KW_ONLY
+    method: str = "auto"
+    relevance: float = 4
+    iterations: int = 50
+    tolerance: float = 0.01
+    added_variance: float = 0.03
+    standardize: bool = True
+    class_weight: ClassWeight = None
+    random_state: RandomState = 0
+    n_jobs: int | None = None
 
     def _rows(self, X: Any) -> tuple[Floats, Ends | None]:
         if not holds_clips(X):

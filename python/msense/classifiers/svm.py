@@ -1,3 +1,4 @@
+from dataclasses import KW_ONLY
 from typing import Any
 
 from sklearn.utils.metaestimators import available_if
@@ -5,7 +6,7 @@ from sklearn.utils.metaestimators import available_if
 from msense import _native as native
 from msense.arrays import Floats
 from msense.classifiers.base import Classifier, ClassWeight, RandomState
-from msense.settings import choose, configure, positive
+from msense.settings import choose, configure, parameters, positive
 
 KERNELS = {"linear": native.SVM_LINEAR, "poly": native.SVM_POLYNOMIAL, "rbf": native.SVM_RBF}
 
@@ -17,6 +18,7 @@ def _is_calibrated(svm: "SVMClassifier") -> bool:
     return True
 
 
+@parameters
 class SVMClassifier(Classifier):
     """A support vector machine for each pair of classes.
 
@@ -28,34 +30,19 @@ class SVMClassifier(Classifier):
         cache_mb: memory for kernel values, on each thread.
     """
 
-    def __init__(
-        self,
-        C: float = 10,
-        *,
-        kernel: str = "rbf",
-        gamma: float | str = "scale",
-        degree: int = 3,
-        coef0: float = 0,
-        tolerance: float = 1e-3,
-        probability: bool = False,
-        cache_mb: float = 128,
-        standardize: bool = True,
-        class_weight: ClassWeight = None,
-        random_state: RandomState = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.C = C
-        self.kernel = kernel
-        self.gamma = gamma
-        self.degree = degree
-        self.coef0 = coef0
-        self.tolerance = tolerance
-        self.probability = probability
-        self.cache_mb = cache_mb
-        self.standardize = standardize
-        self.class_weight = class_weight
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    C: float = 10
+    _: KW_ONLY
+    kernel: str = "rbf"
+    gamma: float | str = "scale"
+    degree: int = 3
+    coef0: float = 0
+    tolerance: float = 1e-3
+    probability: bool = False
+    cache_mb: float = 128
+    standardize: bool = True
+    class_weight: ClassWeight = None
+    random_state: RandomState = 0
+    n_jobs: int | None = None
 
     def _train(self, builder: Any, examples: Any, context: Any) -> None:
         config = configure(

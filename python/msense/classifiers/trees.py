@@ -1,10 +1,12 @@
+from dataclasses import KW_ONLY
 from typing import Any
 
 from msense import _native as native
 from msense.classifiers.base import Classifier, ClassWeight, RandomState
-from msense.settings import configure, zero_for_none
+from msense.settings import configure, parameters, zero_for_none
 
 
+@parameters
 class TreeClassifier(Classifier):
     """A decision tree, grown by Gini impurity with exact thresholds.
 
@@ -14,25 +16,18 @@ class TreeClassifier(Classifier):
         min_weight_fraction_leaf: the least share of all class weight in a leaf.
     """
 
-    def __init__(
-        self,
-        max_depth: int | None = None,
-        *,
-        min_leaf: int = 1,
-        min_weight_fraction_leaf: float = 0,
-        class_weight: ClassWeight = None,
-        random_state: RandomState = 0,
-    ) -> None:
-        self.max_depth = max_depth
-        self.min_leaf = min_leaf
-        self.min_weight_fraction_leaf = min_weight_fraction_leaf
-        self.class_weight = class_weight
-        self.random_state = random_state
+    max_depth: int | None = None
+    _: KW_ONLY
+    min_leaf: int = 1
+    min_weight_fraction_leaf: float = 0
+    class_weight: ClassWeight = None
+    random_state: RandomState = 0
 
     def _train(self, builder: Any, examples: Any, context: Any) -> None:
         native.train_forest(builder, examples, _with_limits(native.tree_defaults(), self), context)
 
 
+@parameters
 class ForestClassifier(Classifier):
     """A random forest of such trees, whose probabilities are averaged.
 
@@ -41,28 +36,16 @@ class ForestClassifier(Classifier):
         bootstrap: grow each tree on examples drawn with replacement.
     """
 
-    def __init__(
-        self,
-        trees: int = 100,
-        *,
-        max_depth: int | None = None,
-        min_leaf: int = 1,
-        min_weight_fraction_leaf: float = 0,
-        features: int | None = None,
-        bootstrap: bool = True,
-        class_weight: ClassWeight = None,
-        random_state: RandomState = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.trees = trees
-        self.max_depth = max_depth
-        self.min_leaf = min_leaf
-        self.min_weight_fraction_leaf = min_weight_fraction_leaf
-        self.features = features
-        self.bootstrap = bootstrap
-        self.class_weight = class_weight
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    trees: int = 100
+    _: KW_ONLY
+    max_depth: int | None = None
+    min_leaf: int = 1
+    min_weight_fraction_leaf: float = 0
+    features: int | None = None
+    bootstrap: bool = True
+    class_weight: ClassWeight = None
+    random_state: RandomState = 0
+    n_jobs: int | None = None
 
     def _train(self, builder: Any, examples: Any, context: Any) -> None:
         config = configure(

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 from sklearn.base import is_classifier
+from sklearn.feature_selection import SelectorMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
@@ -26,16 +26,12 @@ def steps_of(estimator: Any) -> Iterator[Any]:
 
 def _add_step(builder: Any, step: Any) -> None:
     if isinstance(step, FrontEnd):
-        given, wanted = native.builder_rate(builder), step.input_rate
-        if wanted and not np.isclose(given, wanted, rtol=1e-6):
-            name = type(step).__name__
-            raise ValueError(
-                f"{name} has rate={wanted:g}, and the step before it gives {given:g} Hz"
-            )
-        step.add_to(builder)
+        step.append_to(builder)
+    elif isinstance(step, SelectorMixin):
+        native.add_select(builder, step.get_support(indices=True))
     elif isinstance(step, Classifier):
         check_is_fitted(step, "model_")
-        native.add_model(builder, step.model_.handle)
+        native.add_model(builder, step.model_.handle, False)
     else:
         from msense.conversion import scikit  # which imports most of scikit-learn
 
@@ -50,7 +46,8 @@ def convert(estimator: Any) -> Model:
     if not steps:
         raise ValueError("there is nothing to convert")
     width = getattr(steps[0], "n_channels_", None) or getattr(steps[0], "n_features_in_", 1)
-    builder = native.builder_new(width, getattr(steps[0], "input_rate", 0))
+    rates = (step.input_rate for step in steps if isinstance(step, FrontEnd))
+    builder = native.builder_new(width, next(filter(None, rates), 0))
     for step in steps:
         _add_step(builder, step)
     if is_classifier(steps[-1]):

@@ -114,7 +114,7 @@ TEST(Builder, AppendsAModelUnchanged) {
         const msense_model_info info = msense_model_describe(model.get());
         const msense_model *source = model.get();
         const Model copy = build(info.width, info.rate, [&](auto *builder) {
-            EXPECT_OK(msense_add_model(builder, source, &error));
+            EXPECT_OK(msense_add_model(builder, source, true, &error));
         });
         EXPECT_EQ(bytes_of(copy), bytes_of(model)) << name;
     }

@@ -16,6 +16,33 @@ FRONT_ENDS = [
     (msense.SilenceGate(8000, threshold_db=-20, hold_ms=0), 2),
     (msense.Resample(8000, 3000), 3),
     (msense.Summary(), 5),
+    (msense.PLP(8000, style="htk", deltas=2), 1),
+    (msense.PLP(8000, style="bark", rasta=True), 1),
+    (msense.LogMel(8000), 1),
+    (msense.MFCC(11025, deltas=1), 1),
+    (msense.Pitch(8000), 1),
+    (msense.ZeroCrossings(8000), 1),
+    (msense.Loudest(1), 3),
+    (msense.Butterworth(256, 0.5, 45, 7), 19),
+    (msense.Butterworth(256, 2, order=3, zero_phase=True), 3),
+    (msense.Notch(256, 50, harmonics=3, steady=True), 1),
+    (msense.FIR(100, 5, 20), 3),
+    (msense.FIR(100, high=20, taps=31, zero_phase=True), 1),
+    (msense.Reference([1, 4]), 6),
+    (msense.STFT(8000, length=50, hop=70), 3),
+    (msense.Spectrogram(8000, length=77), 1),
+    (msense.SpectralShape(8000), 2),
+    (msense.Welch(100), 5),
+    (msense.BandPower(128, relative=True, log=True), 18),
+    (msense.Statistics(lags=[1, 9]), 3),
+    (msense.Hjorth(), 1),
+    (msense.Correlation(), 21),
+    (msense.Motion(50), 6),
+    (msense.Deltas(2, 3), 2),
+    (msense.Context(3, 1), 2),
+    (msense.Normalize(50), 17),
+    (msense.Windows(100, 2.5, 1.1), 2),
+    (msense.Join([msense.Hjorth(), [msense.Notch(256), msense.BandPower(256)]]), 2),
 ]
 
 each = pytest.mark.parametrize(
@@ -29,7 +56,10 @@ def signal_for(channels, rows=4000):
 
 def test_every_front_end_is_listed():
     public = {getattr(msense.frontends, name) for name in msense.frontends.__all__}
-    assert {type(front_end) for front_end, _ in FRONT_ENDS} == public - {msense.frontends.FrontEnd}
+    assert {type(front_end) for front_end, _ in FRONT_ENDS} == public - {
+        msense.frontends.FrontEnd,
+        msense.window,
+    }
 
 
 @each
@@ -43,7 +73,7 @@ def test_clones_and_pickles(front_end, channels):
 @pytest.mark.parametrize("size", [1, 7, 160, 401])
 def test_chunks_give_the_bits_of_one_call(front_end, channels, size):
     x = signal_for(channels)
-    stream = front_end.stream(channels)
+    stream = front_end.stream()
     parts = [
         stream.push(chunk)
         for start in range(0, len(x), size)
@@ -55,9 +85,10 @@ def test_chunks_give_the_bits_of_one_call(front_end, channels, size):
 @each
 def test_many_clips_give_the_bits_of_each(front_end, channels):
     x = signal_for(channels)
-    for clips in [x[:3000], x, x[:2500]], np.stack([x, x[::-1]]):
-        for clip, result in zip(clips, front_end.transform(clips), strict=True):
-            assert result.tobytes() == front_end(clip).tobytes()
+    for clips in [x[:3000], x, x[:2500]], x.reshape(10, 400, -1):
+        alone = [front_end.transform([clip]).ravel() for clip in clips]
+        together = [np.ravel(result) for result in front_end.transform(clips)]
+        assert np.concatenate(together).tobytes() == np.concatenate(alone).tobytes()
 
 
 @each
@@ -78,12 +109,12 @@ def test_any_layout_gives_the_result_of_the_plain_copy(front_end, channels):
 @each
 def test_every_target_gives_the_same_bits(front_end, channels, hexagon):
     x = signal_for(channels)
-    expected = front_end(x).tobytes()
+    expected = front_end.transform([x]).tobytes()
     for level in msense.simd_levels():
         with msense.use_simd(level):
-            assert front_end(x).tobytes() == expected, level
+            assert front_end.transform([x]).tobytes() == expected, level
     with msense.convert(clone(front_end).fit([x])).on(hexagon) as model:
-        assert model.run([x])[0].tobytes() == expected
+        assert model.run(x if model.takes_rows else [x]).tobytes() == expected
 
 
 def test_settings_can_be_searched_in_a_pipeline(voices):
@@ -94,3 +125,9 @@ def test_settings_can_be_searched_in_a_pipeline(voices):
     assert (
         search.best_estimator_[-1].n_features_in_ == 14 * search.best_params_["plp__coefficients"]
     )
+
+
+@each
+@pytest.mark.parametrize("level", [0, 0.3])
+def test_a_constant_signal_gives_finite_features(front_end, channels, level):
+    assert np.isfinite(front_end(np.full((1000, channels), level))).all()

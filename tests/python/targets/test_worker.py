@@ -1,5 +1,6 @@
 import os
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,9 +11,12 @@ from msense.targets.device import read_processor
 from msense.targets.worker import WorkerEngine
 
 
-def assert_no_child_is_left():
-    with pytest.raises(ChildProcessError):
-        os.waitpid(-1, os.WNOHANG)
+@pytest.fixture(autouse=True)
+def no_child_is_left():
+    children = Path(f"/proc/self/task/{os.getpid()}/children")
+    before = set(children.read_text().split())
+    yield
+    assert set(children.read_text().split()) <= before
 
 
 @pytest.mark.parametrize(
@@ -55,8 +59,6 @@ def test_a_worker_streams_refuses_bad_input_and_ends(voice_pipeline, voices, hex
     stream = model.stream()
     stream.push(voices.X[0])
     np.testing.assert_array_equal(stream.flush(), model.run(voices.X[:1]))
-    del model, stream
-    assert_no_child_is_left()
 
 
 @pytest.mark.parametrize(
@@ -75,7 +77,6 @@ def test_a_worker_that_dies_hangs_or_babbles_is_an_error(
     )
     with pytest.raises(ConnectionError, match=message):
         engine.run([voices.X[0]], 0)
-    assert_no_child_is_left()
 
 
 def test_the_profile_gives_the_papers_energy_for_nine_seconds():

@@ -1,0 +1,95 @@
+/* Most front-end kernels work on one row per lane, so that each is written as for a single row
+ * and no sum crosses lanes. These move between that form and rows in memory. */
+#pragma once
+#include "kernels/body/vector.h"
+
+/* For rows that start `hop` floats apart. */
+static void gather_spaced(msense_matrix rows, size_t hop, size_t first, vf *columns,
+                          size_t column_stride) {
+    const float *from = rows.data + first * hop;
+    const size_t last = rows.rows - first - 1;
+    for (size_t column = 0; column < rows.width; column += LANES) {
+        const size_t left = rows.width - column;
+        vf block[LANES];
+        UNROLL
+        for (size_t i = 0; i < LANES; i++)
+            block[i] = vload_up_to(from + msense_min(i, last) * hop + column, left);
+        vtranspose(block);
+        UNROLL
+        for (size_t i = 0; i < LANES; i++)
+            if (i < left)
+                columns[(column + i) * column_stride] = block[i];
+    }
+}
+
+/* columns[c] gets column c of the rows from `first` on. Spare lanes repeat the last row. */
+INLINE void gather_columns(msense_matrix rows, size_t first, vf *columns, size_t column_stride) {
+    gather_spaced(rows, rows.width, first, columns, column_stride);
+}
+
+/* Writes the lanes as rows of `width` floats: as many of them as there are `rows_left`. */
+static void scatter_columns(const vf *columns, size_t width, float *out, size_t rows_left) {
+    for (size_t column = 0; column < width; column += LANES) {
+        const size_t left = width - column;
+        vf block[LANES];
+        UNROLL
+        for (size_t i = 0; i < LANES; i++)
+            block[i] = columns[column + msense_min(i, left - 1)];
+        vtranspose(block);
+        UNROLL
+        for (size_t i = 0; i < LANES; i++)
+            if (i < rows_left)
+                vstore_up_to(out + i * width + column, block[i], left);
+    }
+}
+
+/* Neighbouring channels of one run, in neighbouring lanes. */
+typedef struct lane_group {
+    size_t lane;
+    size_t run;
+    size_t channel;
+    size_t count; /* 0 after the last group */
+} lane_group;
+
+/* The group that starts at a lane, in the vector whose lane 0 has the signal `first`. */
+INLINE lane_group group_at(msense_runs runs, size_t first, size_t lane) {
+    const size_t run = (first + lane) / runs.channels;
+    const size_t channel = (first + lane) % runs.channels;
+    return (lane_group){lane, run, channel,
+                        run < runs.count ? msense_min(LANES - lane, runs.channels - channel) : 0};
+}
+
+/* Moves `length` rows of `count` floats. */
+static void move_lanes(const float *from, size_t from_stride, float *to, size_t to_stride,
+                       size_t length, size_t count) {
+    for (size_t n = 0; n < length; n++)
+        vstore_up_to(to + n * to_stride, vload_up_to(from + n * from_stride, count), count);
+}
+
+/* x[n] gets sample n of the signals from `first` on. Spare lanes hold some finite value. */
+static void gather_signals(msense_runs runs, size_t first, vf *x) {
+    if (runs.channels == 1) {
+        gather_spaced((msense_matrix){runs.data, runs.count, runs.length}, runs.hop, first, x, 1);
+        return;
+    }
+    if (first + LANES > runs.count * runs.channels)
+        memset(x, 0, runs.length * sizeof *x);
+    for (lane_group g = group_at(runs, first, 0); g.count > 0;
+         g = group_at(runs, first, g.lane + g.count))
+        move_lanes(runs.data + g.run * runs.hop * runs.channels + g.channel, runs.channels,
+                   (float *)x + g.lane, LANES, runs.length, g.count);
+}
+
+/* Writes `length` results of each of those signals, as runs x length x channels. */
+static void scatter_signals(msense_runs runs, size_t first, const vf *x, size_t length,
+                            float *out) {
+    if (runs.channels == 1) {
+        scatter_columns(x, length, out + first * length, runs.count - first);
+        return;
+    }
+    for (lane_group g = group_at(runs, first, 0); g.count > 0;
+         g = group_at(runs, first, g.lane + g.count))
+        move_lanes((const float *)x + g.lane, LANES,
+                   out + g.run * length * runs.channels + g.channel, runs.channels, length,
+                   g.count);
+}

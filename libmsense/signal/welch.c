@@ -1,0 +1,98 @@
+/* Welch's estimate of the power spectrum. It sums the segments as they pass, so unlike most stages
+ * that give one row for a window, it needs no room for the window. */
+#include "base/history.h"
+#include "signal/spectrum.h"
+
+enum { HOP = MSENSE_SPECTRUM_SETTINGS, SCALE };
+
+/* The state is the sums and then the history, whose own count is that of the segments. The scratch
+ * is the kernel's, and then the history's. */
+
+static const char *check(msense_stage *stage) {
+    if (!msense_holds_spectrum(stage) || !msense_width(stage->setting[HOP].count))
+        return MSENSE_WRONG_TABLE;
+    msense_give_one_row(stage, (uint64_t)msense_bin_count(stage) * stage->in[0].width);
+    return NULL;
+}
+
+static msense_reach reach(const msense_stage *stage) {
+    return (msense_reach){.span = msense_taper_length(stage)};
+}
+
+static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes) {
+    const msense_needs history = msense_history_needs(stage, reach(stage), rows);
+    return (msense_needs){stage->out.width * sizeof(float) + history.state,
+                          msense_spectrum_needs(stage, rows, lanes).scratch + history.scratch};
+}
+
+static uint64_t least_input(const msense_stage *stage, uint64_t rows) {
+    (void)rows;
+    return msense_taper_length(stage);
+}
+
+static uint64_t work(const msense_stage *stage) {
+    return msense_spectrum_work(stage) * stage->in[0].width / stage->setting[HOP].count;
+}
+
+/* Bins that have a mirror image among the negative frequencies count twice. */
+static void write_density(const msense_stage *stage, const float *sums, uint32_t segments,
+                          float *out) {
+    const size_t channels = stage->in[0].width;
+    const float scale = stage->setting[SCALE].real / (float)segments;
+    for (size_t bin = 0; bin < msense_bin_count(stage); bin++) {
+        const bool alone = bin == 0 || 2 * bin == stage->setting[MSENSE_FFT_LENGTH].count;
+        for (size_t i = bin * channels; i < (bin + 1) * channels; i++)
+            out[i] = sums[i] * (alone ? scale : 2 * scale);
+    }
+}
+
+static size_t run(const msense_call *call) {
+    const msense_stage *stage = call->stage;
+    const msense_spectrum spectrum = msense_spectrum_of(stage);
+    const size_t length = msense_taper_length(stage);
+    const size_t hop = stage->setting[HOP].count;
+    float *sums = call->state;
+    msense_call rest = *call;
+    rest.state = sums + stage->out.width;
+    rest.scratch =
+        (float *)call->scratch + msense_fft_scratch(&spectrum.fft) * call->kernels->lanes;
+    uint32_t *segments = &((msense_history *)rest.state)->own;
+
+    const msense_matrix signal = msense_history_extend(&rest, reach(stage));
+    const msense_runs runs = {signal.data, msense_span_count(signal.rows, length, hop), length, hop,
+                              signal.width};
+    call->kernels->add_powers(&spectrum, runs, sums, call->scratch);
+    msense_history_keep(&rest, signal, runs.count * hop);
+    *segments += (uint32_t)runs.count;
+    if (!call->last || *segments == 0)
+        return 0;
+    write_density(stage, sums, *segments, call->out);
+    return 1;
+}
+
+const msense_stage_kind msense_welch_stage = {
+    .id = MSENSE_WELCH_ID,
+    .name = "welch",
+    .pace = MSENSE_FLOWING,
+    .check = check,
+    .needs = needs,
+    .most_rows = msense_one_row,
+    .least_input = least_input,
+    .work = work,
+    .run = run,
+};
+
+msense_status msense_add_welch(msense_builder *builder, const msense_spectrum_config *config,
+                               msense_error *error) {
+    MSENSE_REQUIRE(msense_builder_rate(builder) > 0, "Welch's method needs samples with a rate");
+    msense_stage stage = {.kind = &msense_welch_stage};
+    msense_spectrum_config settled = *config;
+    float *taper;
+    MSENSE_TRY(msense_set_spectrum(builder, &stage, &settled, &taper, error));
+    double energy = 0;
+    for (size_t n = 0; n < settled.length; n++)
+        energy += (double)taper[n] * taper[n];
+    stage.setting[HOP] = msense_count(settled.hop);
+    stage.setting[SCALE].real = (float)(1 / (energy * msense_builder_rate(builder)));
+    return msense_append(builder, stage, error);
+}
