@@ -67,5 +67,6 @@ struct msense_remote {};
 %include "msense/audio.h"
 %include "msense/classifiers.h"
 %include "msense/train.h"
+%include "msense/augment.h"
 %include "msense/remote.h"
 %include "msense/cost.h"

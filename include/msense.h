@@ -25,6 +25,7 @@
 #define MSENSE_H
 
 #include "msense/audio.h"
+#include "msense/augment.h"
 #include "msense/base.h"
 #include "msense/batch.h"
 #include "msense/builder.h"

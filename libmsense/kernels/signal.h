@@ -30,7 +30,7 @@ typedef struct msense_section {
     float gain;     /* of each integrator: tan(pi f / rate) */
     float feedback; /* gain / (1 + gain (gain + 1 / Q)) */
     float damping;  /* gain + 1 / Q */
-    float mix[3];   /* of the input, the band-pass and the low-pass signal */
+    float mix[3];   /* of gain x the high-pass signal, the band-pass and the low-pass signal */
 } msense_section;
 
 typedef struct msense_cascade {

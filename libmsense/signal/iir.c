@@ -40,7 +40,7 @@ static msense_cascade settled(const msense_stage *stage, const float *row, float
         for (size_t i = 0; i < cascade.count; i++) {
             integrators[2 * i * width + channel] = 0;
             integrators[(2 * i + 1) * width + channel] = level;
-            level = level * cascade.sections[i].mix[0] + level * cascade.sections[i].mix[2];
+            level *= cascade.sections[i].mix[2];
         }
     }
     return cascade;
@@ -141,13 +141,11 @@ const msense_stage_kind msense_zero_phase_stage = {
 static msense_section to_state_variable(msense_analog analog) {
     const double gain = sqrt(analog.square);
     const double per_q = analog.damping / gain;
-    /* The high-pass signal is the input less the other two, so it need not be computed. */
     return (msense_section){.gain = (float)gain,
                             .feedback = (float)(gain / (1 + gain * (gain + per_q))),
                             .damping = (float)(gain + per_q),
-                            .mix = {(float)analog.high,
-                                    (float)(analog.band / gain - per_q * analog.high),
-                                    (float)(analog.low / analog.square - analog.high)}};
+                            .mix = {(float)(analog.high / gain), (float)(analog.band / gain),
+                                    (float)(analog.low / analog.square)}};
 }
 
 msense_status msense_add_sections(msense_builder *builder, const msense_analog *sections,

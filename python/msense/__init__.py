@@ -10,6 +10,7 @@ from msense.runtime import simd_levels, use_simd
 from msense.stream import Decision
 
 if TYPE_CHECKING:
+    from msense.augmentation import Augmented
     from msense.classifiers import (
         DNNClassifier,
         ForestClassifier,
@@ -57,6 +58,7 @@ __all__ = [
     "MFCC",
     "PLP",
     "STFT",
+    "Augmented",
     "BandPower",
     "Butterworth",
     "Context",
@@ -105,7 +107,7 @@ __all__ = [
 ]
 
 # These take up to a second to import, which running a saved model should not pay. Lightest first.
-_DEFERRED = ("data", "frontends", "classifiers", "selection", "conversion", "study")
+_DEFERRED = ("data", "frontends", "classifiers", "selection", "augmentation", "conversion", "study")
 
 
 def __getattr__(name: str) -> Any:

@@ -16,7 +16,7 @@ INLINE vf through_section(const msense_section *section, vf x, vf *state) {
     const vf low = state[1] + low_step;
     state[0] += band_step + band_step;
     state[1] += low_step + low_step;
-    return x * section->mix[0] + low * section->mix[2] + band * section->mix[1];
+    return band_step * section->mix[0] + band * section->mix[1] + low * section->mix[2];
 }
 
 INLINE void run_sections(const msense_cascade *cascade, size_t first, size_t count,

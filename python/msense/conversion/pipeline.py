@@ -1,27 +1,18 @@
 """One model for the steps of a pipeline."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from sklearn.base import is_classifier
 from sklearn.feature_selection import SelectorMixin
-from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from msense import _native as native
 from msense import labels
+from msense.augmentation import Augmented
 from msense.classifiers import Classifier
 from msense.frontends import FrontEnd
 from msense.model import Model
-
-
-def steps_of(estimator: Any) -> Iterator[Any]:
-    """The estimators in a pipeline, nested ones too, in order."""
-    if isinstance(estimator, Pipeline):
-        for _, step in estimator.steps:
-            yield from steps_of(step)
-    elif estimator is not None and estimator != "passthrough":
-        yield estimator
+from msense.steps import steps_of
 
 
 def _add_step(builder: Any, step: Any) -> None:
@@ -42,6 +33,9 @@ def convert(estimator: Any) -> Model:
     """One model for a fitted front end, classifier, scikit-learn estimator or pipeline of them."""
     if isinstance(estimator, Model):
         return estimator
+    if isinstance(estimator, Augmented):
+        check_is_fitted(estimator)
+        return convert(estimator.estimator_)
     steps = list(steps_of(estimator))
     if not steps:
         raise ValueError("there is nothing to convert")
@@ -52,4 +46,4 @@ def convert(estimator: Any) -> Model:
         _add_step(builder, step)
     if is_classifier(steps[-1]):
         native.add_output(builder, "label", *labels.encode(steps[-1].classes_))
-    return Model(native.builder_finish(builder))
+    return Model(native.builder_finish(builder), takes_rows=not isinstance(steps[0], FrontEnd))

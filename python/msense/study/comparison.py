@@ -16,6 +16,7 @@ from msense.conversion import UnsupportedError, convert
 from msense.data import Dataset
 from msense.settings import choose
 from msense.study import costs, progress
+from msense.study import stress as stressing
 from msense.study.fitting import Prepared, Preparer
 from msense.study.folds import Folds, split
 from msense.study.interval import accuracy_interval
@@ -27,26 +28,37 @@ from msense.targets.device import read_processor
 class Validated:
     pipelines: list[Pipeline]  # per fold
     predictions: NDArray[Any]  # each by the pipeline that did not see it
+    stressed: dict[str, NDArray[Any]]  # the same for changed clips
 
 
-def _run_fold(prepared: Prepared, y: NDArray[Any], test: NDArray[np.bool_]) -> tuple[Pipeline, Any]:
+def _run_fold(
+    prepared: Prepared, y: NDArray[Any], test: NDArray[np.bool_], versions: list[NDArray[Any]]
+) -> tuple[Pipeline, list[Any]]:
     fitted = prepared.fit(y, np.flatnonzero(~test))
-    return prepared.whole(fitted), fitted.predict(prepared.X[test])
+    return prepared.whole(fitted), [fitted.predict(X[test]) for X in versions]
 
 
 def _cross_validate(
-    name: str, prepared: Prepared, y: NDArray[Any], folds: Folds, n_jobs: int | None, shown: bool
+    name: str,
+    prepared: Prepared,
+    stressed: dict[str, NDArray[Any]],
+    y: NDArray[Any],
+    folds: Folds,
+    n_jobs: int | None,
+    shown: bool,
 ) -> Validated:
     tests = [folds.test_fold == fold for fold in range(folds.count)]
+    versions = [prepared.X, *stressed.values()]
     parallel = Parallel(n_jobs, prefer="threads", return_as="generator")
-    validated = Validated([], np.empty_like(y))
+    pipelines = []
+    predictions = np.empty((len(versions), len(y)), y.dtype)
     with progress.step(f"Training {name}", folds.count, shown=shown) as advance:
-        results = parallel(delayed(_run_fold)(prepared, y, test) for test in tests)
-        for (pipeline, predictions), test in zip(results, tests, strict=True):
-            validated.pipelines.append(pipeline)
-            validated.predictions[test] = predictions
+        results = parallel(delayed(_run_fold)(prepared, y, test, versions) for test in tests)
+        for (pipeline, predicted), test in zip(results, tests, strict=True):
+            pipelines.append(pipeline)
+            predictions[:, test] = predicted
             advance()
-    return validated
+    return Validated(pipelines, predictions[0], dict(zip(stressed, predictions[1:], strict=True)))
 
 
 def _scores(y: NDArray[Any], predictions: NDArray[Any], folds: Folds) -> dict[str, float]:
@@ -70,7 +82,12 @@ class _Study:
     notes: list[str]
 
     def rows(self, name: str, validated: Validated, targets: Sequence[str]) -> list[dict[str, Any]]:
-        on_cpu = {"model": name, **_scores(self.data.y, validated.predictions, self.folds)}
+        scores = _scores(self.data.y, validated.predictions, self.folds)
+        for change, predictions in validated.stressed.items():
+            scores[f"{change}_loss"] = scores["accuracy"] - float(
+                np.mean(predictions == self.data.y)
+            )
+        on_cpu = {"model": name, **scores}
         try:
             models = [convert(pipeline) for pipeline in validated.pipelines]
         except UnsupportedError as error:
@@ -125,6 +142,7 @@ def compare(
     *,
     folds: int = 5,
     sample: int | None = 10,
+    stress: bool = False,
     seed: int = 0,
     n_jobs: int | None = -1,
     show_progress: bool = True,
@@ -134,7 +152,8 @@ def compare(
     Args:
         models: pipelines or classifiers by name. They are cloned, and never fitted themselves.
         sample: how many examples each target runs, or None for all of them.
-        seed: deals the recordings into folds where the data has no groups.
+        stress: also give the accuracy lost to gain, noise and padding of the test clips.
+        seed: for that noise, and for dealing recordings into folds where there are no groups.
         n_jobs: folds trained at once, through joblib. It never changes a result.
     """
     targets = list(dict.fromkeys([targets] if isinstance(targets, str) else targets))
@@ -148,12 +167,20 @@ def compare(
         choose("target", target, all_targets.TARGETS).require()
     assigned = split(data, folds, seed)
 
+    changes = stressing.stresses(data, seed) if stress else {}
+
     preparer = Preparer(data)
     with progress.step("Computing features", shown=show_progress):
         prepared = {name: preparer.prepare(model) for name, model in models.items()}
+        stressed = {
+            name: {
+                key: preparer.features(ready.front, key, change) for key, change in changes.items()
+            }
+            for name, ready in prepared.items()
+        }
     validated = {
-        name: _cross_validate(name, prepared[name], data.y, assigned, n_jobs, show_progress)
-        for name in models
+        name: _cross_validate(name, ready, stressed[name], data.y, assigned, n_jobs, show_progress)
+        for name, ready in prepared.items()
     }
     for target in set(targets) - {"cpu"}:
         with progress.step(f"Building for {target} (slow only once)", shown=show_progress):
@@ -161,6 +188,7 @@ def compare(
 
     chosen = costs.spread(len(data), sample)
     notes = [*data.notes, *assigned.notes, *_method_notes(data, chosen, targets)]
+    notes += [stressing.NOTE] if stress else []
     study = _Study(data, assigned, chosen, show_progress, notes)
     rows = [row for name in models for row in study.rows(name, validated[name], targets)]
     classes = np.unique(data.y)

@@ -42,6 +42,9 @@ _CELLS: dict[str, tuple[str, Callable[[dict[str, Any]], str]]] = {
         ),
     ),
     "macro F1": ("macro_f1", lambda row: f"{row['macro_f1']:.3f}"),
+    "padding loss": ("padding_loss", lambda row: f"{100 * row['padding_loss']:.1f}"),
+    "gain loss": ("gain_loss", lambda row: f"{100 * row['gain_loss']:.1f}"),
+    "noise loss": ("noise_loss", lambda row: f"{100 * row['noise_loss']:.1f}"),
     "agreement": (
         "agreement",
         lambda row: f"{round(row['agreement'] * row['sample_size'])}/{row['sample_size']}",

@@ -1,8 +1,8 @@
 """Fitting pipelines on a data set, with each front end run only once."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import joblib
@@ -11,11 +11,18 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from msense.arrays import check_rate
-from msense.conversion import convert, steps_of
+from msense.arrays import check_rate, pack
+from msense.augmentation import Augmented
+from msense.conversion import convert
 from msense.data import Dataset
 from msense.frontends import FrontEnd
 from msense.model import ClipError
+from msense.steps import steps_of
+
+Change = Callable[[Any], Any]  # from clips to as many others
+
+# Changed clips are made this many at a time, since their features are much smaller than they are.
+_CLIPS_AT_ONCE = 128
 
 
 @dataclass(frozen=True)
@@ -25,21 +32,15 @@ class Prepared:
     front: list[FrontEnd]
     learner: Pipeline
     X: NDArray[Any]
+    copies: list[NDArray[Any]]  # of X, for training only
 
     def fit(self, y: NDArray[Any], train: NDArray[np.intp]) -> Pipeline:
         """The learning steps alone, fitted on those examples."""
-        return clone(self.learner).fit(self.X[train], y[train])
+        X = pack([example for version in (self.X, *self.copies) for example in version[train]])
+        return clone(self.learner).fit(X, np.tile(y[train], 1 + len(self.copies)))
 
     def whole(self, fitted: Pipeline) -> Pipeline:
         return make_pipeline(*self.front, *steps_of(fitted))
-
-
-@contextmanager
-def _naming_recordings(data: Dataset) -> Iterator[None]:
-    try:
-        yield
-    except ClipError as error:
-        raise ValueError(f"{data.name_of(error.index)} {error.problem}") from None
 
 
 class Preparer:
@@ -50,28 +51,54 @@ class Preparer:
         self._results: dict[str, NDArray[Any]] = {}
 
     def prepare(self, estimator: Any) -> Prepared:
-        steps = [clone(step) for step in steps_of(estimator)]
+        augmented = estimator if isinstance(estimator, Augmented) else None
+        steps = [clone(step) for step in steps_of(augmented.estimator if augmented else estimator)]
         if not steps or not hasattr(steps[-1], "predict"):
             raise ValueError(f"a model to compare must end in a classifier: {estimator!r}")
         front: list[FrontEnd] = []
-        X = self._data.X
         while isinstance(steps[0], FrontEnd):
-            if not front:
-                check_rate(self._data.rate, steps[0].input_rate, "the data")
-            front.append(steps.pop(0).fit(X[:1]))
-            key = joblib.hash(front)
-            if key not in self._results:
-                with _naming_recordings(self._data):
-                    self._results[key] = self._transform(front, X)
-            X = self._results[key]
-        return Prepared(front, make_pipeline(*steps), X)
+            front.append(steps.pop(0))
+        if front:
+            check_rate(self._data.rate, front[0].input_rate, "the data")
+            front[0].fit(self._data.X[:1])
 
-    def _transform(self, front: list[FrontEnd], X: NDArray[Any]) -> NDArray[Any]:
-        result = front[-1].transform(X)
-        for index, rows in enumerate(result):
-            if len(rows) == 0:
-                model = convert(make_pipeline(*front))
-                raise ClipError(
-                    index, model.explain_silence(len(self._data.X[index]), model.output())
+        copies = []
+        if augmented:
+            settings = augmented.get_params(deep=False) | {"estimator": None}
+            for copy in range(augmented.copies):
+                copies.append(
+                    self.features(front, (settings, copy), partial(augmented.vary, copy=copy))
                 )
-        return result
+        return Prepared(front, make_pipeline(*steps), self.features(front), copies)
+
+    def features(
+        self, front: list[FrontEnd], key: Any = None, change: Change | None = None
+    ) -> NDArray[Any]:
+        """What the front ends give on the data, after a change that `key` stands for."""
+        full_key = joblib.hash((front, key))
+        if full_key not in self._results:
+            X = self._data.X
+            results = []
+            for start in range(0, len(X), _CLIPS_AT_ONCE):
+                clips = X[start : start + _CLIPS_AT_ONCE]
+                try:
+                    results.extend(_transform(front, change(clips) if change else clips))
+                except ClipError as error:
+                    raise ValueError(
+                        f"{self._data.name_of(start + error.index)} {error.problem}"
+                    ) from None
+            if len(results) != len(X):
+                raise ValueError("the front end cuts windows; cut the data with Dataset.windowed")
+            self._results[full_key] = pack(results)
+        return self._results[full_key]
+
+
+def _transform(front: list[FrontEnd], clips: Any) -> Any:
+    if not front:
+        return clips
+    model = convert(make_pipeline(*front))
+    results = model.run(clips)
+    for index, rows in enumerate(results):
+        if np.size(rows) == 0:
+            raise ClipError(index, model.explain_silence(len(clips[index]), model.output()))
+    return results

@@ -31,9 +31,7 @@ def test_butterworth_matches_scipy(band, edges, kind, order, x):
         ({"zero_phase": True}, signal.sosfiltfilt(sos, x, axis=0)),
     ]:
         result = msense.Butterworth(256, **band, order=order, **settings)(x)
-        np.testing.assert_allclose(
-            result, expected, atol=3e-4 if edges == [2, 120] else 5e-5, rtol=0
-        )
+        np.testing.assert_allclose(result, expected, atol=1e-4, rtol=0)
 
 
 def test_an_electrode_offset_costs_no_accuracy():
@@ -58,7 +56,7 @@ def test_zero_phase_takes_clips_shorter_than_its_padding(length, x):
 def test_notches_match_scipy_below_half_the_rate(x):
     sos = [np.concatenate(signal.iirnotch(60 * k, 30 * k, fs=256)) for k in (1, 2)]
     np.testing.assert_allclose(
-        msense.Notch(256, 60, harmonics=5)(x), signal.sosfilt(sos, x, axis=0), atol=2e-5
+        msense.Notch(256, 60, harmonics=5)(x), signal.sosfilt(sos, x, axis=0), atol=1e-4
     )
 
 

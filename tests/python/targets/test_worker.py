@@ -58,7 +58,7 @@ def test_a_worker_streams_refuses_bad_input_and_ends(voice_pipeline, voices, hex
         model.predict([np.ones(400), np.r_[np.ones(300), np.nan]])
     stream = model.stream()
     stream.push(voices.X[0])
-    np.testing.assert_array_equal(stream.flush(), model.run(voices.X[:1]))
+    np.testing.assert_array_equal(stream.flush()[0].scores, model.run(voices.X[:1])[0])
 
 
 @pytest.mark.parametrize(
