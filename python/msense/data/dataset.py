@@ -1,16 +1,14 @@
 """Many labelled recordings."""
 
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from msense.arrays import pack
-from msense.data.signal import SUFFIXES, read_signal
-from msense.files import PathLike
+from msense.settings import positive
 
 
 @dataclass(eq=False)
@@ -20,8 +18,11 @@ class Dataset:
     Attributes:
         groups: who or what each example comes from; evaluation keeps a group on one side.
         rate: samples a second, or None where `X` holds rows of features.
-        recordings: the file that each example comes from.
+        recordings: the recording that each example comes from.
         notes: what a report on this data should say about it.
+        kind: "audio", "motion", "eeg", or None where that is not known.
+        names: of the channels, where the files have them.
+        window, hop: in seconds, where the recordings have been cut into windows.
     """
 
     X: NDArray[Any]
@@ -30,6 +31,10 @@ class Dataset:
     rate: float | None = None
     recordings: NDArray[Any] | None = None
     notes: list[str] = field(default_factory=list)
+    kind: str | None = None
+    names: list[str] | None = None
+    window: float | None = None
+    hop: float | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.X, list | tuple):
@@ -49,33 +54,52 @@ class Dataset:
     def name_of(self, index: int) -> str:
         return f"example {index}" if self.recordings is None else str(self.recordings[index])
 
+    def windowed(self, seconds: float, hop: float | None = None) -> "Dataset":
+        """Cuts whole windows of `seconds`, one every `hop` seconds (by default, end to end).
 
-def _read_index(path: Path) -> pd.DataFrame:
-    index = pd.read_csv(path, dtype=str, keep_default_na=False)
-    if missing := {"path", "label"} - set(index.columns):
-        raise ValueError(f"{path}: it has no column {' or '.join(sorted(missing))}")
-    index["path"] = [str(path.parent / name) for name in index["path"]]
-    return index
+        Each window keeps its recording's name, so a split never parts a recording's windows.
+        """
+        if self.rate is None:
+            raise ValueError("rows of features have no rate, so they cannot be cut into windows")
+        length = _in_samples("window", seconds, self.rate)
+        step = length if hop is None else _in_samples("hop", hop, self.rate)
+        lengths = np.array([len(example) for example in self.X], np.intp)
+        fits = lengths >= length
+        if not fits.any():
+            raise ValueError(
+                f"a window of {seconds:g} s is longer than every recording; "
+                f"the longest has {lengths.max(initial=0) / self.rate:g} s"
+            )
+        if len(lost := np.setdiff1d(self.y, self.y[fits])) > 0:
+            raise ValueError(
+                f"a window of {seconds:g} s is longer than every recording of the class "
+                f"'{lost[0]}'; its longest has {lengths[self.y == lost[0]].max() / self.rate:g} s"
+            )
+        kept = np.flatnonzero(fits)
+        views = [sliding_window_view(self.X[i], length, axis=0)[::step] for i in kept]
+        source = np.repeat(kept, [len(view) for view in views])
+        X = np.empty((len(source), length, *views[0].shape[1:-1]), np.result_type(*views))
+        np.concatenate([np.moveaxis(view, -1, 1) for view in views], out=X)
+        recordings = self.recordings
+        if recordings is None:
+            recordings = np.array([self.name_of(i) for i in range(len(self))])
+        left_out = (
+            f"{np.sum(~fits)} of {len(self)} recordings were shorter than a window of "
+            f"{seconds:g} s and were left out."
+        )
+        return replace(
+            self,
+            X=X,
+            y=self.y[source],
+            groups=None if self.groups is None else self.groups[source],
+            recordings=recordings[source],
+            notes=[*self.notes, *([] if fits.all() else [left_out])],
+            window=length / self.rate,
+            hop=step / self.rate,
+        )
 
 
-def _list_classes(folder: Path) -> pd.DataFrame:
-    files = sorted(path for path in folder.glob("*/**/*") if path.suffix.lower() in SUFFIXES)
-    labels = [path.relative_to(folder).parts[0] for path in files]
-    return pd.DataFrame({"path": map(str, files), "label": labels})
-
-
-def load_dataset(path: PathLike, rate: float | None = None) -> Dataset:
-    """Reads an index with the columns path, label and perhaps group, or a folder per class."""
-    source = Path(path)
-    index = _list_classes(source) if source.is_dir() else _read_index(source)
-    if len(index) == 0:
-        raise ValueError(f"{path}: it has no recordings")
-    signals = [read_signal(file, rate).mixed_down() for file in index["path"]]
-    rate = min(signal.rate for signal in signals)
-    return Dataset(
-        pack([signal.resampled(rate).samples for signal in signals]),
-        index["label"].to_numpy(str),
-        index["group"].to_numpy(str) if "group" in index else None,
-        rate,
-        index["path"].to_numpy(str),
-    )
+def _in_samples(name: str, seconds: float, rate: float) -> int:
+    if (count := round(positive(name, seconds) * rate)) < 1:
+        raise ValueError(f"a {name} of {seconds:g} s is less than one sample at {rate:g} Hz")
+    return count
