@@ -71,7 +71,9 @@ def _from_dates(table: Table, column: int) -> Times:
         # Day and month may be taken the wrong way round, which matters only at midnight: it then
         # shows as a gap.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            moments = pd.to_datetime(cells, format="mixed", utc=True, errors="coerce")
+            moments = pd.to_datetime(cells, utc=True, errors="coerce")
+            if moments.isna().any():  # not all in the first row's form; this is far slower
+                moments = pd.to_datetime(cells, format="mixed", utc=True, errors="coerce")
     if moments.isna().any():
         table.refuse(column, moments.isna(), "a time")
     return np.asarray((moments - moments.iloc[0]) / pd.Timedelta(seconds=1), float)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from msense.arrays import Floats
 from msense.data.clock import Times
 
 GAP_PERIODS = 3.5  # a longer step has lost three samples or more
@@ -37,13 +38,16 @@ class Pace:
         # The least digit that would explain the drift; at a whole period it could hide a lost row.
         digit = 10 ** np.ceil(np.log10(max(drift * 0.99, 1e-12)))
         rounded = np.abs(elapsed / digit - np.round(elapsed / digit)).max() < 0.01
-        return bool(drift * self.rate < 0.01 or (rounded and digit * self.rate < 0.75))
+        return bool(drift * self.rate < 0.01 or (rounded and digit * self.rate < 0.9))
 
-    def regrid(self, times: Times, values: NDArray[np.float32]) -> NDArray[np.float64]:
+    def regrid(self, times: Times, values: Floats) -> Floats:
         """Interpolates linearly, from the first time to the grid point nearest the last."""
         elapsed = times - times[0]
         grid = np.arange(round(elapsed[-1] * self.rate) + 1) / self.rate
-        return np.column_stack([np.interp(grid, elapsed, channel) for channel in values.T])
+        even = np.empty((len(grid), values.shape[1]), np.float32)
+        for channel in range(values.shape[1]):
+            even[:, channel] = np.interp(grid, elapsed, values[:, channel])
+        return even
 
 
 def _rounded(rate: float, digits: int) -> float:

@@ -16,7 +16,7 @@ _SORTS = {
     "file": re.compile(r".+\.[A-Za-z][A-Za-z0-9]{1,3}$"),
 }
 _UNIT = re.compile(
-    rf"{UNIT_IN_BRACKETS.pattern}|[mµμun]?(s|sec|g|V|T)|seconds|Hz|dps|deg|\w+/s\S*|°\S*"
+    rf"{UNIT_IN_BRACKETS.pattern}|[mµμun]?(s|sec|g|V|T)|seconds|Hz|dps|deg|\w+/s\S*|°\S*|-"
 )
 _COMMA_NUMBER = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -84,7 +84,7 @@ def _separator(lines: list[str]) -> str:
             scores[separator] = counts.count(usual)
     if scores:
         return max(scores, key=scores.__getitem__)
-    # One column, whose name may hold spaces and whose rows may end in a separator.
+    # Spaces come last, since names and dates hold them too. For one column, any separator will do.
     return " " if any(len(line.split()) > 1 for line in unquoted[-2:]) else ","
 
 
@@ -103,7 +103,7 @@ def _header(above: dict[int, Row], width: int, separator: str) -> int | None:
         # A header of the wrong width is still taken if its names are known, so that the rows are
         # reported and not read as something else.
         wider = len(row) > width and separator != " "
-        return len(row) == width or wider or 2 * _known(row) >= len(row)
+        return len(row) == width or wider or 2 * _known(row) > len(row)
 
     def merit(line: int) -> tuple[int, ...]:
         row = above[line]
@@ -147,7 +147,7 @@ def find_layout(head: list[str]) -> Layout:
     for i in range(start):  # numpy.savetxt, for one, writes the header as a comment
         if head[i].lstrip().startswith("#"):
             row = _cells(head[i].lstrip("# \t"), separator)
-            if i in above or 2 * _known(row) >= len(row) > 0:
+            if i in above or 2 * _known(row) > len(row):
                 above[i] = row
     if separator == " ":
         above = {i: _join_units(row) for i, row in above.items()}
@@ -162,6 +162,11 @@ def find_layout(head: list[str]) -> Layout:
             alike = _shape(row)[:1] == shape[:1] != ("text",)
             if alike or _values(row) > (0 if len(row) == len(shape) else len(row) / 2):
                 start = i
+        if start - 1 in above and all(_COMMA_NUMBER.fullmatch(head[i]) for i in rows if i >= start):
+            raise ValueError(
+                f"line {start + 1}: '{head[start]}' could be one number or two; "
+                "use a decimal point, or name both columns"
+            )
         if shape[:1] == ("file",) and len(shape) in (2, 3):
             names = ["path", "label", "group"][: len(shape)]
     body = [i for i in rows if i >= start]

@@ -83,7 +83,7 @@ class Table:
 
     def texts(self, column: int) -> tuple[NDArray[np.intp], list[str]]:
         """Each row's number in a list of the distinct texts, which are stripped of spaces."""
-        codes, found = pd.factorize(self.frame[column].fillna(""))
+        codes, found = pd.factorize(self.frame[column].to_numpy(object, na_value=""))
         merged, texts = pd.factorize(np.array([text.strip() for text in found], object))
         codes = merged[codes]
         if (bad := np.array([not text or "\n" in text for text in texts])[codes]).any():
@@ -151,11 +151,16 @@ def _parse(body: str, layout: Layout, text_columns: list[int]) -> pd.DataFrame:
             low_memory=False,
         )
     except pd.errors.ParserError as error:
-        if long := re.search(r"in line (\d+), saw (\d+)", str(error)):
-            raise ValueError(f"line {long[1]} has more than {layout.width} cells") from None
         if unclosed := re.search(r"inside string starting at row (\d+)", str(error)):
             raise ValueError(f"line {int(unclosed[1]) + 1} has an unclosed quote") from None
+        lines, widths = _recount(body, layout)
+        if (long := widths > layout.widest + 1).any():
+            raise _too_long(lines[long.argmax()], layout) from None
         raise
+
+
+def _too_long(line: int, layout: Layout) -> ValueError:
+    return ValueError(f"line {line} has more than {layout.width} cells")
 
 
 def _recount(body: str, layout: Layout) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
@@ -178,7 +183,7 @@ def _rows(body: str, layout: Layout, text_columns: list[int]) -> pd.DataFrame:
             row = short.argmax()
             raise ValueError(f"line {lines[row]} has {widths[row]} of {layout.width} cells")
     if (long := filled[:, layout.width :].any(axis=1)).any():
-        raise ValueError(f"line {lines[long.argmax()]} has more than {layout.width} cells")
+        raise _too_long(lines[long.argmax()], layout)
     frame = frame.iloc[:, : layout.width].set_axis(lines)
     return frame if used.all() else frame[used]
 
