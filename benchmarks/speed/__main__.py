@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 import msense
 
-SUITES = ("features", "inference", "training")
+SUITES = ("features", "audio", "sensors", "inference", "training")
 
 
 def _us(value: float) -> str:

@@ -1,53 +1,18 @@
-"""Front ends."""
+"""Front ends for any signal."""
 
 from collections.abc import Iterator
+from functools import partial
 
-import kaldi_native_fbank as knf
-import librosa
 import numpy as np
+import pandas as pd
 import scipy.fft
 import soxr
 from benchmarks.speed.harness import Case, close_to
+from benchmarks.speed.problems import noise
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import correlate1d
 
 import msense
-
-rng = np.random.default_rng(0)
-
-
-def noise(*shape: int) -> np.ndarray:
-    return rng.normal(0, 0.1, shape).astype(np.float32)
-
-
-def kaldi_mfcc(samples: np.ndarray, rate: int, frame_ms: float, coefficients: int):
-    options = knf.MfccOptions()
-    options.frame_opts.samp_freq = rate
-    options.frame_opts.frame_length_ms = frame_ms
-    options.frame_opts.dither = 0
-    options.num_ceps = coefficients
-    waveform = (samples * 32768).tolist()
-
-    def compute():
-        mfcc = knf.OnlineMfcc(options)
-        mfcc.accept_waveform(rate, waveform)
-        mfcc.input_finished()
-        return [mfcc.get_frame(i) for i in range(mfcc.num_frames_ready)]
-
-    return compute
-
-
-def plp(seconds: float, rate: int) -> Case:
-    """No PLP installs from PyPI, so the rivals compute MFCC, which is less work, without deltas."""
-    x = noise(int(seconds * rate))
-    front_end = msense.PLP(rate)
-    frame = int(0.03 * rate)
-    sizes = {"n_fft": 1 << frame.bit_length(), "win_length": frame, "hop_length": rate // 100}
-    rivals = {
-        "librosa MFCC": lambda: librosa.feature.mfcc(y=x, sr=rate, n_mfcc=16, n_mels=23, **sizes),
-        "kaldi-native-fbank MFCC": kaldi_mfcc(x, rate, 30, 16),
-    }
-    return Case(
-        f"PLP of {seconds:g} s at {rate:,} Hz", 8, lambda: front_end(x), {}, close_to(0), rivals
-    )
 
 
 def summary(rows: int, columns: int) -> Case:
@@ -90,8 +55,52 @@ def resample(rate: int, to: int) -> Case:
     )
 
 
+def inverse_fft() -> Case:
+    bins = scipy.fft.rfft(noise(500, 256))
+    peers = {"SciPy": lambda: scipy.fft.irfft(bins), "NumPy": lambda: np.fft.irfft(bins)}
+    return Case("inverse real FFT, 500 x 256", 2, lambda: msense.irfft(bins), peers, close_to(1e-5))
+
+
+def on_frames() -> Iterator[Case]:
+    x = noise(500, 40)
+    slope = np.float32([-0.2, -0.1, 0, 0.1, 0.2])
+
+    def with_pandas():
+        running = pd.DataFrame(x).expanding()
+        return ((x - running.mean()) / running.std(ddof=0)).fillna(0)
+
+    def stacked():
+        return sliding_window_view(np.pad(x, ((30, 10), (0, 0)), "edge"), (41, 40)).copy()
+
+    for name, front_end, peer, call in [
+        (
+            "deltas",
+            msense.Deltas(),
+            "SciPy",
+            lambda: np.hstack([x, correlate1d(x, slope, 0, mode="nearest")]),
+        ),
+        ("running normalisation", msense.Normalize(500), "pandas", with_pandas),
+        ("context of 41 rows", msense.Context(30, 10), "NumPy", stacked),
+        (
+            "windows of 50 every 10",
+            msense.Windows(1, 50, 10),
+            "NumPy",
+            lambda: sliding_window_view(x, (50, 40))[::10].copy(),
+        ),
+    ]:
+        copies = peer == "NumPy"  # and so runs at the speed of memory
+        yield Case(
+            f"{name}, 500 x 40",
+            1 if copies else 2,
+            partial(front_end, x),
+            {peer: call},
+            close_to(1e-4),
+        )
+
+
 def cases() -> Iterator[Case]:
-    yield from (plp(5, 8000), plp(0.4, 8000), plp(60, 44100))
     yield from (summary(500, 32), summary(41, 13), summary(6000, 39))
     yield from (fft(500, 256, 3), fft(77, 400, 2), fft(64, 1009, 2), fft(1, 4096, 1))
     yield from (resample(16000, 8000), resample(44100, 16000))
+    yield inverse_fft()
+    yield from on_frames()

@@ -28,3 +28,7 @@ def frames(rows: int, width: int) -> np.ndarray:
     return (centres[rng.integers(200, size=rows)] + rng.normal(0, 0.7, (rows, width))).astype(
         np.float32
     )
+
+
+def noise(*shape: int) -> np.ndarray:
+    return np.random.default_rng(0).normal(0, 0.1, shape).astype(np.float32)

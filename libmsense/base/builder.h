@@ -17,7 +17,7 @@ typedef struct msense_output {
 struct msense_builder {
     msense_pool pool; /* owns the tables */
     msense_shape input;
-    bool audio;
+    bool audio; /* set by the stages that are made for sound */
     size_t current;
     msense_stage *stages;
     size_t stage_count;
@@ -39,11 +39,6 @@ msense_status msense_append(msense_builder *builder, msense_stage stage, msense_
 /* Appends an output, and gives the room for its text to be written to. */
 msense_status msense_append_output(msense_builder *builder, msense_output output, const char *name,
                                    char **text, msense_error *error);
-
-/* For stages made for sound: if one is about to read the model's input, that input is audio. */
-static inline void msense_expect_audio(msense_builder *builder) {
-    builder->audio |= builder->current == 0;
-}
 
 /* Requires a finite matrix of that shape. */
 msense_status msense_require_matrix(const char *name, msense_matrix matrix, size_t rows,

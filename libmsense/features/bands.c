@@ -66,7 +66,7 @@ msense_status msense_frame_audio(msense_builder *builder, float frame_ms, float 
                    "frame_ms must span from 2 to 65536 samples");
     MSENSE_REQUIRE(msense_builder_width(builder) == 1, "audio must have 1 channel, not %zu",
                    msense_builder_width(builder));
-    msense_expect_audio(builder);
+    builder->audio = true;
     return MSENSE_OK;
 }
 

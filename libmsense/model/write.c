@@ -112,8 +112,7 @@ msense_status msense_add_model(msense_builder *builder, const msense_model *mode
     MSENSE_REQUIRE(model->input.rate == 0 || model->input.rate == rate,
                    "the model takes %zu Hz, and would be given %zu Hz", (size_t)model->input.rate,
                    (size_t)rate);
-    if (model->audio)
-        msense_expect_audio(builder);
+    builder->audio |= model->audio;
     const size_t input = builder->current;
     const size_t before = builder->stage_count;
     for (size_t i = 0; i < model->stage_count; i++) {

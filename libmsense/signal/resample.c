@@ -127,7 +127,7 @@ msense_status msense_add_resample(msense_builder *builder, float rate, msense_er
     MSENSE_REQUIRE(from > 0, "resampling needs samples with a rate");
     MSENSE_REQUIRE(rate >= from / 4096 && rate <= from * 4096,
                    "rate must be within a factor of 4096 of the present %zu Hz", (size_t)from);
-    msense_expect_audio(builder);
+    builder->audio |= builder->current == 0; /* what is resampled as 16-bit integers is sound */
     if (rate == from)
         return MSENSE_OK;
 

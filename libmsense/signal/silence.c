@@ -88,7 +88,7 @@ msense_status msense_add_silence_gate(msense_builder *builder, const msense_sile
     MSENSE_REQUIRE(config->hold_ms >= 0 && config->hold_ms <= 3.6e6F,
                    "hold_ms must be from 0 to an hour");
     MSENSE_REQUIRE(fabs(config->threshold_db) <= 300, "threshold_db must be within 300 of 0");
-    msense_expect_audio(builder);
+    builder->audio = true;
     const msense_stage stage = {
         .kind = &msense_silence_stage,
         .setting = {[BLOCK] = msense_count(block),

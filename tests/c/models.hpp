@@ -66,6 +66,43 @@ inline std::vector<Trainer> trainers() {
             }};
 }
 
+// The summaries of several front ends, side by side.
+inline void add_audio_features(msense_builder *builder) {
+    msense_plp_config plp = msense_plp_defaults(MSENSE_PLP_BARK);
+    plp.rasta = true;
+    const msense_mel_config mel = msense_mel_defaults();
+    const msense_pitch_config pitch = msense_pitch_defaults();
+    const msense_spectrum_config spectrum = {77, 0, 0, MSENSE_HANN, false};
+    const std::function<msense_status()> front_ends[] = {
+        [&] { return msense_add_plp(builder, &plp, &error); },
+        [&] { return msense_add_mfcc(builder, &mel, &error); },
+        [&] { return msense_add_pitch(builder, &pitch, &error); },
+        [&] { return msense_add_zero_crossings(builder, 20, 20, &error); },
+        [&] { return msense_add_spectral_shape(builder, &spectrum, &error); }};
+    size_t features = 0;
+    for (const auto &add : front_ends) {
+        EXPECT_OK(msense_builder_select(builder, 0, &error));
+        EXPECT_OK(add());
+        EXPECT_OK(msense_add_loudest(builder, 0, 5, &error));
+        EXPECT_OK(msense_add_summary(builder, &error));
+        EXPECT_OK(features > 0 ? msense_add_join(builder, features, &error) : MSENSE_OK);
+        features = msense_builder_value(builder);
+    }
+}
+
+inline void add_eeg_features(msense_builder *builder) {
+    const msense_band band = {4, 40, false};
+    const int32_t columns[] = {4, 0, 1};
+    const msense_spectrum_config spectrum = {20, 0, 32, MSENSE_HAMMING, true};
+    EXPECT_OK(msense_add_reference(builder, columns, 2, &error));
+    EXPECT_OK(msense_add_butterworth(builder, &band, 7, MSENSE_STEADY, &error));
+    EXPECT_OK(msense_add_fir(builder, &band, 21, MSENSE_HAMMING, MSENSE_ZERO_PHASE, &error));
+    EXPECT_OK(msense_add_normalize(builder, 100, true, &error));
+    EXPECT_OK(msense_add_select(builder, columns, 3, &error));
+    EXPECT_OK(msense_add_stft(builder, &spectrum, false, &error));
+    EXPECT_OK(msense_add_context(builder, 2, 1, &error));
+}
+
 struct Specimen {
     const char *name;
     Model model;
@@ -99,6 +136,18 @@ inline std::vector<Specimen> specimens() {
                              EXPECT_OK(msense_add_frames(builder, 5, 13, &error));
                          }),
                    true});
+    all.push_back({"audio", build(1, 8000, add_audio_features), true});
+    all.push_back({"eeg", build(5, 128, add_eeg_features), true});
+    all.push_back(
+        {"windows",
+         build(6, 50,
+               [](auto *builder) {
+                   const msense_band band = {0, 10, false};
+                   EXPECT_OK(msense_add_windows(builder, 70, 31, &error));
+                   EXPECT_OK(msense_add_butterworth(builder, &band, 3, MSENSE_ZERO_PHASE, &error));
+                   EXPECT_OK(msense_add_motion(builder, MSENSE_MOTION_RICH, &error));
+               }),
+         true});
     const Blobs blobs(5);
     const msense_examples examples = blobs.examples();
     const msense_context context = msense_context_defaults();

@@ -1,9 +1,21 @@
 import pytest
 from benchmarks.accuracy import ALLOWANCE, STUDIES
 
+import msense
+from msense.study import recipes
+
 
 @pytest.mark.parametrize("name", STUDIES)
 def test_default_classifiers_hold_their_floors(name, data):
-    accuracies = STUDIES[name].accuracies(data)
-    for model, floor in STUDIES[name].floors.items():
-        assert accuracies[model] >= floor - ALLOWANCE, model
+    for model, (accuracy, floor) in STUDIES[name].accuracies(data).items():
+        assert accuracy >= floor - ALLOWANCE, model
+
+
+def test_the_default_audio_recipe_withstands_what_plain_statistics_do_not(data):
+    emodb = msense.load_dataset(data / "emodb" / "index.csv")
+    emodb, default = recipes.apply(emodb, ["dnn", "gmm", "svm"])
+    models = default | {"plain": recipes.apply(emodb, ["svm"], "plp")[1]["svm"]}
+    table = msense.compare(models, emodb, sample=1, stress=True).table.set_index("model")
+    losses = table[["padding_loss", "gain_loss", "noise_loss"]]
+    assert (losses.drop("plain") <= [0.02, 0.02, 0.08]).all(axis=None)
+    assert (losses.loc["plain"] > [0.1, 0.02, 0.08]).all()

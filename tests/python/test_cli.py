@@ -1,10 +1,15 @@
+import io
 import json
 import shutil
+import subprocess
+import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 import soundfile
 
+import msense
 from msense.cli import main
 
 
@@ -75,3 +80,76 @@ def test_a_missing_emulator_gets_one_line(run, monkeypatch):
 @pytest.mark.parametrize("option", ["--models", "--targets"])
 def test_an_unknown_name_lists_the_known(run, option):
     assert "must be one of" in run("compare", option, "abacus", status=1)
+
+
+@pytest.fixture
+def voice_model(voice_pipeline, tmp_path):
+    msense.convert(voice_pipeline).save(tmp_path / "voices.msense")
+    return tmp_path / "voices.msense"
+
+
+def test_a_pipe_gets_each_decision_while_it_is_still_open(voice_model, voice_pipeline, voices):
+    command = [
+        sys.executable,
+        "-m",
+        "msense",
+        "predict",
+        voice_model,
+        "-",
+        "--window",
+        "1",
+        "--json",
+    ]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+    ) as process:
+        for second, clip in enumerate(voices.X[:4]):
+            pcm = (clip[:8000] * 32767).astype(np.int16)
+            process.stdin.write(pcm.tobytes()[:101])  # within a sample
+            process.stdin.write(pcm.tobytes()[101:])
+            line = json.loads(process.stdout.readline())
+            assert (line["start"], line["end"], line["label"]) == (
+                second,
+                second + 1,
+                voice_pipeline.predict([pcm])[0],
+            )
+    assert process.returncode == 0
+
+
+def test_a_short_pipe_at_another_rate_is_one_clip(run, voice_model, voices, monkeypatch):
+    def pipe(data, *options, status=0):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(data))))
+        return run("predict", voice_model, "-", *options, status=status)
+
+    fast = msense.Resample(8000, 16000)(voices.X[2])
+    assert (
+        pipe(fast.tobytes(), "--format", "f32", "--source-rate", 16000).split("\t")[3]
+        == voices.y[2]
+    )
+    assert "too short" in pipe(b"", status=1)
+    assert "raw PCM" in pipe(b"RIFF" + bytes(9000), status=1)
+
+
+def test_from_a_phone_log_to_timed_decisions(run, tmp_path, rng):
+    def log(label, seconds):
+        time = np.arange(50 * seconds) / 50
+        axes = rng.normal(0, 0.1, (len(time), 3)) + (label == "walk") * np.sin(12 * time)[:, None]
+        return pd.DataFrame(
+            {"time_ms": time * 1000 + rng.uniform(-2, 2, len(time))}
+            | dict(zip("xyz", axes.T, strict=True))
+        )
+
+    runs = [
+        log(label, 20).assign(Activity=label, Person=person)
+        for person in "abc"
+        for label in ("sit", "walk")
+    ]
+    pd.concat(runs).to_csv(tmp_path / "all.csv", sep=";", decimal=",", index=False)
+    log("walk", 9).to_csv(tmp_path / "new.csv", index=False)
+    assert "Recipe motion" in run("train", tmp_path / "all.csv", "-o", tmp_path / "a.msense")
+    lines = [
+        line.split("\t")[1:4]
+        for line in run("predict", tmp_path / "a.msense", tmp_path / "new.csv").splitlines()
+    ]
+    assert lines == [["0.0", "4.0", "walk"], ["2.0", "6.0", "walk"], ["4.0", "8.0", "walk"]]
+    assert "noise loss" in run("compare", tmp_path / "all.csv", "--stress", "--models", "tree")

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import msense
-from msense.cli.options import DATA_HELP, add_training_arguments, names, read_data
+from msense.cli.options import DATA_HELP, add_training_arguments, names, prepare
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,21 +16,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--folds", type=int, default=5, help="for cross-validation (default: 5)")
     add("--sample", type=int, default=10, help="clips that each target runs (default: 10)")
     add("--all", dest="sample", action="store_const", const=None, help="run every clip there")
+    add("--stress", action="store_true", help="also give the loss to padding, gain and noise")
     add("--json", action="store_true", help="print JSON instead of a table")
     add("--report", metavar="DIR", type=Path, help="also write index.html and results.json there")
     add_training_arguments(parser)
 
 
 def run(options: argparse.Namespace) -> None:
-    from msense.data.synthetic import synthetic_voices
-    from msense.study import recipes
-
     if options.report:  # fail now, and not after the work
         options.report.mkdir(parents=True, exist_ok=True)
-    data = synthetic_voices() if options.data is None else read_data(options)
-    models = recipes.pipelines(options.models or recipes.DEFAULT_MODELS, data.rate, options.seed)
+    data, models = prepare(options, options.models)
     report = msense.compare(
-        models, data, options.targets, folds=options.folds, sample=options.sample, seed=options.seed
+        models,
+        data,
+        options.targets,
+        folds=options.folds,
+        sample=options.sample,
+        stress=options.stress,
+        seed=options.seed,
     )
     print(report.to_json() if options.json else report)
     if options.report:

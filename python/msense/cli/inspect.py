@@ -25,5 +25,7 @@ def run(options: argparse.Namespace) -> None:
         kind = "probabilities" if output.probabilities else "values"
         each = "window" if output.per_window else "row"
         print(f"\noutput {output.name!r}: {output.width} {kind} for each {each}")
+        if output.window:
+            print(f"windows: {output.window:g} s every {output.hop:g} s")
         if output.classes is not None:
             print("classes:", ", ".join(map(str, output.classes)))

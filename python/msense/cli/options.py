@@ -1,27 +1,70 @@
 """Options that several subcommands have."""
 
 import argparse
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import msense
 
 if TYPE_CHECKING:
     from msense.data import Dataset
 
-DATA_HELP = "an index with the columns path, label and group, or a folder with a folder per class"
+DATA_HELP = "an index of files, a folder with a folder per class, one long table, or an .npz file"
 
 
 def names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",")]
 
 
+def _columns(text: str) -> list[str | int]:
+    return [int(name) if name.isdecimal() else name for name in names(text)]
+
+
+def add_file_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--source-rate", type=float, metavar="HZ", help="of files that do not state their rate")
+    add("--columns", type=_columns, help="the channels to read, by name or by number from 0")
+
+
+def add_window_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--window", type=float, metavar="SECONDS", help="cut windows of this length"
+    )
+    parser.add_argument("--hop", type=float, metavar="SECONDS", help="from one window to the next")
+
+
 def add_training_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--rate", type=float, default=8000, help="resample to this (default: 8000)")
-    parser.add_argument("--seed", type=int, default=0, help="for training (default: 0)")
+    add = parser.add_argument
+    add("--recipe", help="audio, robust, detailed, plp, motion, basic or eeg (default: by --kind)")
+    add("--kind", choices=["audio", "motion", "eeg"], help="(default: told from the files)")
+    add("--rate", type=float, metavar="HZ", help="resample to this (default: as the recipe needs)")
+    add("--label", metavar="COLUMN", help="the column of classes, if it has an unusual name")
+    add("--group", metavar="COLUMN", help="the column of people, likewise")
+    add("--seed", type=int, default=0, help="for training (default: 0)")
+    add_file_arguments(parser)
+    add_window_arguments(parser)
 
 
-def read_data(options: argparse.Namespace) -> "Dataset":
+def prepare(
+    options: argparse.Namespace, models: Sequence[str] | None
+) -> tuple["Dataset", dict[str, Any]]:
+    """Reads the data, and makes the recipe's pipelines for it."""
+    from msense.data.synthetic import synthetic_voices
+    from msense.study import recipes
     from msense.study.progress import step
 
-    with step(f"Reading {options.data}"):
-        return msense.load_dataset(options.data, rate=options.rate)
+    if options.hop and not options.window:
+        raise ValueError("--hop needs --window")
+    if options.data is None:
+        data = synthetic_voices()
+    else:
+        given = {
+            name: getattr(options, name)
+            for name in ("source_rate", "kind", "columns", "label", "group")
+        }
+        with step(f"Reading {options.data}"):
+            data = msense.load_dataset(options.data, options.rate, **given)
+    data = data.resampled(options.rate or recipes.rate_for(data, options.recipe))
+    if options.window:
+        data = data.windowed(options.window, options.hop)
+    return recipes.apply(data, models or recipes.DEFAULT_MODELS, options.recipe, options.seed)

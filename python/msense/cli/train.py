@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 import msense
-from msense.cli.options import DATA_HELP, add_training_arguments, read_data
+from msense.cli.options import DATA_HELP, add_training_arguments, prepare
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,17 +17,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from msense.study import recipes
-    from msense.study.fitting import Preparer
+    from msense.study.choice import Chooser
     from msense.study.progress import step
 
     if not options.output.parent.is_dir():  # fail now, and not after the work
         raise ValueError(f"--output: there is no folder {options.output.parent}")
-    data = read_data(options)
-    pipeline = recipes.pipelines([options.model], data.rate, options.seed)[options.model]
+    data, pipelines = prepare(options, [options.model])
+    chooser, everything = Chooser(data, options.seed), np.arange(len(data))
     with step(f"Training {options.model}"):
-        prepared = Preparer(data).prepare(pipeline)
-        model = msense.convert(prepared.whole(prepared.fit(data.y, np.arange(len(data)))))
+        prepared = chooser.prepare(pipelines[options.model], everything)
+        model = msense.convert(prepared.whole(prepared.fit(data.y, everything)))
+    if data.window:
+        model = model.windowed(data.window, data.hop)
+    print(*data.notes, *chooser.notes(), sep="\n")
     model.save(options.output)
     classes = len(np.unique(data.y))
     print(f"{options.output}: {model.nbytes:,} bytes, {classes} classes, {len(data)} examples")

@@ -8,7 +8,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from msense.arrays import pack
-from msense.settings import positive
+from msense.data.signal import Signal
+from msense.settings import window_samples
 
 
 @dataclass(eq=False)
@@ -54,6 +55,14 @@ class Dataset:
     def name_of(self, index: int) -> str:
         return f"example {index}" if self.recordings is None else str(self.recordings[index])
 
+    def resampled(self, rate: float | None) -> "Dataset":
+        if rate == self.rate:
+            return self
+        if not rate or not self.rate:
+            raise ValueError("rows of features have no rate, so they cannot be resampled")
+        X = [Signal(clip, self.rate, kind=self.kind).resampled(rate).samples for clip in self.X]
+        return replace(self, X=pack(X), rate=rate)
+
     def windowed(self, seconds: float, hop: float | None = None) -> "Dataset":
         """Cuts whole windows of `seconds`, one every `hop` seconds (by default, end to end).
 
@@ -61,8 +70,7 @@ class Dataset:
         """
         if self.rate is None:
             raise ValueError("rows of features have no rate, so they cannot be cut into windows")
-        length = _in_samples("window", seconds, self.rate)
-        step = length if hop is None else _in_samples("hop", hop, self.rate)
+        length, step = window_samples(seconds, hop, self.rate)
         lengths = np.array([len(example) for example in self.X], np.intp)
         fits = lengths >= length
         if not fits.any():
@@ -97,9 +105,3 @@ class Dataset:
             window=length / self.rate,
             hop=step / self.rate,
         )
-
-
-def _in_samples(name: str, seconds: float, rate: float) -> int:
-    if (count := round(positive(name, seconds) * rate)) < 1:
-        raise ValueError(f"a {name} of {seconds:g} s is less than one sample at {rate:g} Hz")
-    return count

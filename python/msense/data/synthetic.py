@@ -44,5 +44,6 @@ def synthetic_voices(speakers: int = 10, takes: int = 5, seed: int = 0) -> Datas
         np.array([manner for _, manner in plan]),
         np.array([f"voice {who}" for who, _ in plan]),
         RATE,
+        kind="audio",
         notes=["These voices are synthetic: the accuracies say nothing about real speech."],
     )

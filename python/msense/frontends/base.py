@@ -84,6 +84,10 @@ class FrontEnd(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # 
         """Opens a stream for as many channels as its first chunk has."""
         return FrontEndStream(self, options)
 
+    def fingerprint(self) -> str:
+        """Equal for front ends that do the same."""
+        return repr(_fingerprint(self))
+
     def _present(self, rows: Floats, channels: tuple[int, ...]) -> NDArray[Any]:
         """Rows as users expect them. `channels` is () for a one-dimensional signal."""
         return rows.reshape(len(rows), *channels) if self._keeps_channels else rows
@@ -108,7 +112,7 @@ class FrontEnd(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # 
 
     def _model(self, width: int) -> Model:
         """Building tables takes longer than a short signal does, so models are kept."""
-        key = (repr(_fingerprint(self)), width)
+        key = (self.fingerprint(), width)
         model = _models.get(key)
         if model is None:
             builder = native.builder_new(width, self.input_rate)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,8 @@ from msense.data import Dataset
 from msense.settings import choose
 from msense.study import costs, progress
 from msense.study import stress as stressing
-from msense.study.fitting import Prepared, Preparer
+from msense.study.choice import Chooser
+from msense.study.fitting import Change, Prepared
 from msense.study.folds import Folds, split
 from msense.study.interval import accuracy_interval
 from msense.study.report import Report
@@ -31,34 +33,42 @@ class Validated:
     stressed: dict[str, NDArray[Any]]  # the same for changed clips
 
 
-def _run_fold(
-    prepared: Prepared, y: NDArray[Any], test: NDArray[np.bool_], versions: list[NDArray[Any]]
-) -> tuple[Pipeline, list[Any]]:
-    fitted = prepared.fit(y, np.flatnonzero(~test))
-    return prepared.whole(fitted), [fitted.predict(X[test]) for X in versions]
+@dataclass(frozen=True)
+class _Fold:
+    prepared: Prepared
+    test: NDArray[np.bool_]
+    stressed: dict[str, NDArray[Any]]  # the features of changed clips
+
+    def run(self, y: NDArray[Any]) -> tuple[Pipeline, list[Any]]:
+        fitted = self.prepared.fit(y, np.flatnonzero(~self.test))
+        versions = self.prepared.X, *self.stressed.values()
+        return self.prepared.whole(fitted), [fitted.predict(X[self.test]) for X in versions]
+
+
+def _plan(chooser: Chooser, model: Any, folds: Folds, changes: dict[str, Change]) -> list[_Fold]:
+    plan = []
+    for test in (folds.test_fold == fold for fold in range(folds.count)):
+        prepared = chooser.prepare(model, np.flatnonzero(~test))
+        features = partial(chooser.preparer.features, prepared.front)
+        plan.append(_Fold(prepared, test, {key: features(key, changes[key]) for key in changes}))
+    return plan
 
 
 def _cross_validate(
-    name: str,
-    prepared: Prepared,
-    stressed: dict[str, NDArray[Any]],
-    y: NDArray[Any],
-    folds: Folds,
-    n_jobs: int | None,
-    shown: bool,
+    name: str, plan: list[_Fold], y: NDArray[Any], n_jobs: int | None, shown: bool
 ) -> Validated:
-    tests = [folds.test_fold == fold for fold in range(folds.count)]
-    versions = [prepared.X, *stressed.values()]
     parallel = Parallel(n_jobs, prefer="threads", return_as="generator")
     pipelines = []
-    predictions = np.empty((len(versions), len(y)), y.dtype)
-    with progress.step(f"Training {name}", folds.count, shown=shown) as advance:
-        results = parallel(delayed(_run_fold)(prepared, y, test, versions) for test in tests)
-        for (pipeline, predicted), test in zip(results, tests, strict=True):
+    predictions = np.empty((1 + len(plan[0].stressed), len(y)), y.dtype)
+    with progress.step(f"Training {name}", len(plan), shown=shown) as advance:
+        results = parallel(delayed(fold.run)(y) for fold in plan)
+        for (pipeline, predicted), fold in zip(results, plan, strict=True):
             pipelines.append(pipeline)
-            predictions[:, test] = predicted
+            predictions[:, fold.test] = predicted
             advance()
-    return Validated(pipelines, predictions[0], dict(zip(stressed, predictions[1:], strict=True)))
+    return Validated(
+        pipelines, predictions[0], dict(zip(plan[0].stressed, predictions[1:], strict=True))
+    )
 
 
 def _scores(y: NDArray[Any], predictions: NDArray[Any], folds: Folds) -> dict[str, float]:
@@ -169,25 +179,19 @@ def compare(
 
     changes = stressing.stresses(data, seed) if stress else {}
 
-    preparer = Preparer(data)
+    chooser = Chooser(data, seed)
     with progress.step("Computing features", shown=show_progress):
-        prepared = {name: preparer.prepare(model) for name, model in models.items()}
-        stressed = {
-            name: {
-                key: preparer.features(ready.front, key, change) for key, change in changes.items()
-            }
-            for name, ready in prepared.items()
-        }
+        plans = {name: _plan(chooser, model, assigned, changes) for name, model in models.items()}
     validated = {
-        name: _cross_validate(name, ready, stressed[name], data.y, assigned, n_jobs, show_progress)
-        for name, ready in prepared.items()
+        name: _cross_validate(name, plan, data.y, n_jobs, show_progress)
+        for name, plan in plans.items()
     }
     for target in set(targets) - {"cpu"}:
         with progress.step(f"Building for {target} (slow only once)", shown=show_progress):
             all_targets.prepare(target)
 
     chosen = costs.spread(len(data), sample)
-    notes = [*data.notes, *assigned.notes, *_method_notes(data, chosen, targets)]
+    notes = [*data.notes, *chooser.notes(), *assigned.notes, *_method_notes(data, chosen, targets)]
     notes += [stressing.NOTE] if stress else []
     study = _Study(data, assigned, chosen, show_progress, notes)
     rows = [row for name in models for row in study.rows(name, validated[name], targets)]

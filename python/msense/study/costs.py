@@ -1,6 +1,7 @@
 """What a cross-validated model costs on a target."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -41,29 +42,32 @@ def measure(
     """Runs each example alone. Times are means for one example, and bytes the folds' largest."""
     profiles = []
     predictions = {}
+    per_stage = Counter[tuple[int, str]]()  # folds may have chosen different stages
     for trial in trials:
         with trial.model.on(target) as model:
             assert model.classes is not None
             for index in trial.examples:
                 profiles.append(model.profile(X[index : index + 1]))
                 predictions[int(index)] = model.classes[profiles[-1].outputs[0].argmax()]
+                for number, stage in enumerate(model.stages):
+                    per_stage[number, stage.kind] += int(profiles[-1].ticks[0, number])
                 advance()
 
     unit, kind = profiles[0].unit, profiles[0].kind
-    per_stage = np.concatenate([profile.ticks for profile in profiles]).mean(axis=0)
+    mean = per_stage.total() / len(profiles)
     processor = read_processor(TARGETS[target].processor)
-    ms, mj = processor.cost(per_stage.sum())
+    ms, mj = processor.cost(mean)
     columns = {
         "working_bytes": max(profile.working_bytes for profile in profiles),
         "latency_ms": ms,
         "latency_kind": "measured" if kind == "measured" else "modelled",
         "energy_mj": mj,
         "energy_kind": "modelled",
-        "packets": round(per_stage.sum()) if unit == "packets" else None,
+        "packets": round(mean) if unit == "packets" else None,
     }
     stages = [
-        {"stage": stage.kind, "cost": round(ticks), "unit": unit, "kind": kind}
-        for stage, ticks in zip(trials[0].model.stages, per_stage, strict=True)
+        {"stage": stage, "cost": round(ticks / len(profiles)), "unit": unit, "kind": kind}
+        for (_, stage), ticks in sorted(per_stage.items())
     ]
     return Costs(columns, stages, predictions)
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import joblib
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
@@ -75,7 +74,7 @@ class Preparer:
         self, front: list[FrontEnd], key: Any = None, change: Change | None = None
     ) -> NDArray[Any]:
         """What the front ends give on the data, after a change that `key` stands for."""
-        full_key = joblib.hash((front, key))
+        full_key = repr(([step.fingerprint() for step in front], key))
         if full_key not in self._results:
             X = self._data.X
             results = []

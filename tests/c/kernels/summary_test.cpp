@@ -5,6 +5,8 @@
 
 ON_EACH_SIMD(Summary);
 
+constexpr msense_wanted seven = {MSENSE_SUMMARY, nullptr, 0};
+
 static Doubles statistics_of(Doubles column) {
     std::ranges::sort(column);
     const auto count = static_cast<double>(column.size());
@@ -38,7 +40,8 @@ TEST_P(Summary, MatchesSortingAtEveryLength) {
                 expected[i++ * width + c] = statistic;
         }
         Floats out(expected.size());
-        kernels->summary(matrix(values, width), out.data(), scratch(rows + 1).get());
+        kernels->summary(&seven, {values.data(), 1, rows, rows, width}, out.data(),
+                         scratch(rows + 8).get());
         expect_close(out, expected, 2e-6);
     }
 }
@@ -49,7 +52,8 @@ TEST_P(Summary, StaysAccurateOverALongWindowWithAnOffset) {
         value += 20000;
     const Doubles expected = statistics_of({values.begin(), values.end()});
     Floats out(7);
-    kernels->summary(matrix(values), out.data(), scratch(values.size() + 1).get());
+    kernels->summary(&seven, {values.data(), 1, values.size(), 1, 1}, out.data(),
+                     scratch(values.size() + 8).get());
     EXPECT_NEAR(out[0], expected[0], 2e-3);
     EXPECT_NEAR(out[2], expected[2], 1e-5);
 }

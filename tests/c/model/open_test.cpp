@@ -80,10 +80,12 @@ TEST(Open, WhateverOpensIsSafeToRun) {
     size_t ran = 0;
     for (const Specimen &specimen : specimens()) {
         const Bytes bytes = bytes_of(specimen.model);
-        for (int round = 0; round < 600; round++) {
+        for (int round = 0; round < 1500; round++) {
             Bytes changed = bytes;
-            const size_t reach =
-                std::min<size_t>(bytes.size() / 4, round % 4 == 0 ? SIZE_MAX : 150);
+            const size_t reach = std::min<size_t>(
+                bytes.size() / 4,
+                round % 4 == 0 ? SIZE_MAX
+                               : 14 * msense_model_describe(specimen.model.get()).stages + 20);
             for (int change = 0; change <= round % 2; change++)
                 set_word(changed, random() % reach, words[random() % std::size(words)]);
             set_word(changed, MSENSE_CHECKSUM_WORD,

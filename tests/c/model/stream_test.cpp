@@ -1,5 +1,6 @@
 #include "models.hpp"
 
+#include <numeric>
 #include <set>
 
 static msense_stream_config config_for(const Model &model, size_t step_rows,
@@ -150,6 +151,27 @@ TEST(Stream, GatesChooseWhichBranchRunsForNamedOutputs) {
     EXPECT_STREQ(msense_model_output(model.get(), 1).name, "second");
     EXPECT_EQ(run(model, rows, MSENSE_SIMD_BEST, 0), (Floats{10, 0, 30, 0}));
     EXPECT_EQ(run(model, rows, MSENSE_SIMD_BEST, 1), (Floats{0, 20}));
+}
+
+TEST(Stream, NumbersSlidingWindowsWithinEachClipOfAnyLength) {
+    const Model model = build(1, 10, [](auto *builder) {
+        EXPECT_OK(msense_add_windows(builder, 5, 2, &error));
+        EXPECT_OK(msense_add_statistics(builder, MSENSE_MIN, nullptr, 0, &error));
+    });
+    const msense_sink sink = {[](void *user, const msense_result *result, msense_error *) {
+                                  EXPECT_EQ(result->rows.data[0],
+                                            static_cast<float>(2 * result->window));
+                                  ++*static_cast<size_t *>(user);
+                                  return MSENSE_OK;
+                              },
+                              nullptr};
+    Floats ramp(9001); // beyond the longest clip, which windows make irrelevant
+    std::iota(ramp.begin(), ramp.end(), 0);
+    const msense_matrix clips[] = {{ramp.data(), 8, 1}, {ramp.data(), 4, 1}, matrix(ramp)};
+    size_t count = 0;
+    ASSERT_OK(msense_push_clips(Stream(model, config_for(model, 50, 9)), clips, 3,
+                                {sink.receive, &count}, &error));
+    EXPECT_EQ(count, 2U + 4499U);
 }
 
 TEST(Stream, ADeepChainNeedsOnlyTwoBuffers) {

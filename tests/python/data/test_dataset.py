@@ -29,7 +29,7 @@ def test_windows(walks):
     [
         ([2], "every recording of the class 'b'; its longest has 1 s"),
         ([3], "every recording; the longest has 2.5 s"),
-        ([1, 0.01], "hop of 0.01 s is less than one sample"),
+        ([1, 0.01], "hop: 0.01 s at 10 Hz must span"),
         ([-1], "window must be a positive number"),
     ],
 )

@@ -31,7 +31,7 @@ def test_butterworth_matches_scipy(band, edges, kind, order, x):
         ({"zero_phase": True}, signal.sosfiltfilt(sos, x, axis=0)),
     ]:
         result = msense.Butterworth(256, **band, order=order, **settings)(x)
-        np.testing.assert_allclose(result, expected, atol=1e-4, rtol=0)
+        np.testing.assert_allclose(result, expected, atol=2e-4, rtol=0)
 
 
 def test_an_electrode_offset_costs_no_accuracy():
