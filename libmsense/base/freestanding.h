@@ -16,7 +16,6 @@ size_t strlen(const char *text);
 /* Only for building models. */
 double cos(double x);
 double sin(double x);
-double atan(double x);
 double exp(double x);
 double log(double x);
 double pow(double x, double y);

@@ -8,8 +8,8 @@ static const char *check(msense_stage *stage) {
 }
 
 static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes) {
-    (void)lanes;
-    return (msense_needs){.scratch = rows * stage->in[0].width * sizeof(float)};
+    return (msense_needs){.scratch = msense_correlate_scratch(rows, stage->in[0].width, lanes) *
+                                     lanes * sizeof(float)};
 }
 
 static uint64_t work(const msense_stage *stage) {
@@ -17,7 +17,7 @@ static uint64_t work(const msense_stage *stage) {
 }
 
 static size_t run(const msense_call *call) {
-    call->kernels->correlate(msense_call_rows(call), call->out, call->scratch);
+    call->kernels->correlate(msense_call_windows(call), call->out, call->scratch);
     return 1;
 }
 
@@ -25,6 +25,7 @@ const msense_stage_kind msense_correlation_stage = {
     .id = MSENSE_CORRELATION_ID,
     .name = "correlation",
     .pace = MSENSE_WHOLE_WINDOW,
+    .takes_many = true,
     .check = check,
     .needs = needs,
     .most_rows = msense_one_row,

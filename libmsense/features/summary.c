@@ -32,9 +32,7 @@ static uint64_t work(const msense_stage *stage) {
 
 static size_t run(const msense_call *call) {
     const msense_wanted wanted = wanted_of(call->stage);
-    const msense_runs windows = {call->in[0], call->windows, call->rows, call->rows,
-                                 call->stage->in[0].width};
-    call->kernels->summary(&wanted, windows, call->out, call->scratch);
+    call->kernels->summary(&wanted, msense_call_windows(call), call->out, call->scratch);
     return 1;
 }
 

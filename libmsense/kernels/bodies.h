@@ -13,6 +13,7 @@
 
 #include "kernels/body/bands.h"
 #include "kernels/body/correlate.h"
+#include "kernels/body/dots.h"
 #include "kernels/body/elementwise.h"
 #include "kernels/body/filters.h"
 #include "kernels/body/forest.h"
@@ -20,7 +21,6 @@
 #include "kernels/body/multiply.h"
 #include "kernels/body/plp.h"
 #include "kernels/body/real_fft.h"
-#include "kernels/body/resample.h"
 #include "kernels/body/running.h"
 #include "kernels/body/spectra.h"
 #include "kernels/body/summary.h"
@@ -64,6 +64,7 @@ const msense_kernels KERNELS = {
     .count_crossings = count_crossings,
     .iir = iir,
     .fir = fir,
+    .reference = reference,
     .mix = mix,
     .logarithm = logarithm,
     .rasta = rasta,

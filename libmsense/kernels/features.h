@@ -62,6 +62,14 @@ static inline uint64_t msense_wanted_count(const msense_wanted *wanted) {
     return (unsigned)__builtin_popcount(wanted->statistics) + (uint64_t)wanted->lag_count;
 }
 
+/* Correlations are taken for this many distances between channels at once, and the last of them
+ * may read that far beyond the rows. */
+enum { MSENSE_DISTANCES = 4 };
+
+static inline uint64_t msense_correlate_scratch(uint64_t length, uint64_t channels, size_t lanes) {
+    return length * ((channels + lanes - 1) / lanes) + MSENSE_DISTANCES + 1;
+}
+
 enum { MSENSE_SHAPE_FEATURES = 6, MSENSE_RASTA_STATE = 5 };
 
 #endif

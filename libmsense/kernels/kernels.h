@@ -31,12 +31,13 @@ struct msense_kernels {
     void (*deltas)(msense_matrix rows, const float *taps, size_t order, size_t span, float *out);
     /* Needs a vector of scratch for each row of a run and for each result, and one more. */
     void (*summary)(const msense_wanted *wanted, msense_runs runs, float *out, void *scratch);
-    /* The pairs (0, 1), (0, 2) ... (1, 2) ... Needs as much scratch as the rows take. */
-    void (*correlate)(msense_matrix rows, float *out, void *scratch);
+    /* The pairs (0, 1), (0, 2) ... (1, 2) ... of each run's channels. */
+    void (*correlate)(msense_runs runs, float *out, void *scratch);
     /* Writes runs x bins x channels powers, or pairs of real and imaginary parts. */
     void (*stft)(const msense_spectrum *spectrum, msense_runs runs, bool power, float *out,
                  void *scratch);
-    /* Adds the powers of all runs to bins x channels sums. */
+    /* Adds the powers of all runs to the sums, which have a row of msense_sums_stride for each bin.
+     */
     void (*add_powers)(const msense_spectrum *spectrum, msense_runs runs, float *sums,
                        void *scratch);
     /* Each run is a power spectrum. Needs a vector of scratch for each bin and each feature. */
@@ -48,6 +49,8 @@ struct msense_kernels {
     void (*iir)(const msense_cascade *cascade, msense_matrix rows, ptrdiff_t stride, float *out);
     /* Each run of `length` rows gives its sum under the taps. */
     void (*fir)(const float *taps, size_t length, msense_matrix rows, float *out);
+    /* Takes a weighted sum of each row off it. The weights sum to 1, and `origin` has one. */
+    void (*reference)(msense_matrix rows, const float *weights, size_t origin, float *out);
     /* rows x matrix, for small matrices. */
     void (*mix)(msense_matrix rows, msense_matrix matrix, float *out);
     /* gain x ln(max(x, least)) */
@@ -76,6 +79,12 @@ struct msense_kernels {
 
 extern const msense_kernels msense_scalar_kernels, msense_sse2_kernels, msense_avx2_kernels,
     msense_avx512_kernels, msense_neon_kernels;
+
+/* The windows of a call to a kind that takes many. */
+static inline msense_runs msense_call_windows(const msense_call *call) {
+    return (msense_runs){call->in[0], call->windows, call->rows, call->rows,
+                         call->stage->in[0].width};
+}
 
 /* Fails if this processor or build lacks the instruction set. */
 msense_status msense_find_kernels(msense_simd simd, const msense_kernels **kernels,

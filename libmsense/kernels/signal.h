@@ -47,4 +47,9 @@ typedef struct msense_spectrum {
     bool remove_mean;
 } msense_spectrum;
 
+/* The gap keeps a partial store from overlapping the next row's load, which would stall it. */
+static inline size_t msense_sums_stride(size_t channels, size_t lanes) {
+    return channels % lanes == 0 ? channels : channels + lanes;
+}
+
 #endif

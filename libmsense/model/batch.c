@@ -81,6 +81,8 @@ msense_stream_config msense_batch_config(const msense_model *model, size_t clips
                                   .step_clips = msense_max(msense_min(clips, MOST_CLIPS), 1)};
 }
 
+enum { WINDOWS_PER_REPORT = 16 };
+
 /* Passes results on to `rows`, and lets the caller cancel in between. */
 typedef struct watched_rows {
     msense_rows *rows;
@@ -91,6 +93,8 @@ typedef struct watched_rows {
 static msense_status watch(void *user, const msense_result *result, msense_error *error) {
     const watched_rows *watched = user;
     MSENSE_TRY(collect(watched->rows, result, error));
+    if (result->last && result->window % WINDOWS_PER_REPORT != 0)
+        return MSENSE_OK;
     return msense_report(watched->context, msense_min((size_t)result->window, watched->clips),
                          watched->clips, error);
 }

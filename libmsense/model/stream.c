@@ -96,18 +96,29 @@ msense_status msense_flush(msense_stream *stream, msense_sink sink, msense_error
     return step_through(stream, (msense_matrix){0}, true, sink, error);
 }
 
-/* Copies as many whole clips as fit in a step into the input's buffer, and returns how many. */
-static size_t pack_clips(msense_stream *stream, const msense_matrix *clips, size_t count) {
-    msense_station *input = &stream->stations[0];
-    size_t packed = 0;
-    for (size_t rows = 0; packed < msense_min(count, stream->config.step_clips) &&
-                          clips[packed].rows <= stream->config.step_rows - rows;
-         packed++)
-        input->ends[packed] = rows += clips[packed].rows;
-    for (size_t i = 0; packed > 1 && i < packed; i++)
-        msense_copy(input->buffer + (input->ends[i] - clips[i].rows) * clips[i].width,
-                    clips[i].data, clips[i].rows * clips[i].width);
-    return packed;
+/* Writes the ends of as many whole clips as fit in a step, and returns how many they are. */
+static size_t fit_clips(msense_stream *stream, const msense_matrix *clips, size_t count) {
+    size_t fitting = 0;
+    for (size_t rows = 0; fitting < msense_min(count, stream->config.step_clips) &&
+                          clips[fitting].rows <= stream->config.step_rows - rows;
+         fitting++)
+        stream->stations[0].ends[fitting] = rows += clips[fitting].rows;
+    return fitting;
+}
+
+/* Those clips one after another: where they are if they lie so, and else in the input's buffer. */
+static const float *join_clips(const msense_stream *stream, const msense_matrix *clips,
+                               size_t count) {
+    const msense_station *input = &stream->stations[0];
+    const size_t width = clips[0].width;
+    bool adjacent = clips[0].rows > 0;
+    for (size_t i = 1; adjacent && i < count; i++)
+        adjacent = (uintptr_t)clips[i].data ==
+                   (uintptr_t)clips[0].data + input->ends[i - 1] * width * sizeof(float);
+    for (size_t i = 0; !adjacent && i < count; i++)
+        msense_copy(input->buffer + (input->ends[i] - clips[i].rows) * width, clips[i].data,
+                    clips[i].rows * width);
+    return adjacent ? clips[0].data : input->buffer;
 }
 
 msense_status msense_push_clips(msense_stream *stream, const msense_matrix *clips, size_t count,
@@ -121,10 +132,10 @@ msense_status msense_push_clips(msense_stream *stream, const msense_matrix *clip
     }
     const msense_station *input = &stream->stations[0];
     for (size_t i = 0; i < count;) {
-        const size_t packed = pack_clips(stream, clips + i, count - i);
-        MSENSE_TRY(packed > 1
-                       ? step(stream, input->buffer, input->ends[packed - 1], packed, sink, error)
-                       : step_through(stream, clips[i], true, sink, error));
+        const size_t packed = fit_clips(stream, clips + i, count - i);
+        MSENSE_TRY(packed > 1 ? step(stream, join_clips(stream, clips + i, packed),
+                                     input->ends[packed - 1], packed, sink, error)
+                              : step_through(stream, clips[i], true, sink, error));
         i += msense_max(packed, 1);
     }
     return MSENSE_OK;

@@ -19,9 +19,13 @@ static msense_reach reach(const msense_stage *stage) {
     return (msense_reach){.span = msense_taper_length(stage)};
 }
 
+static uint64_t sum_count(const msense_stage *stage, size_t lanes) {
+    return (uint64_t)msense_bin_count(stage) * msense_sums_stride(stage->in[0].width, lanes);
+}
+
 static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes) {
     const msense_needs history = msense_history_needs(stage, reach(stage), rows);
-    return (msense_needs){stage->out.width * sizeof(float) + history.state,
+    return (msense_needs){sum_count(stage, lanes) * sizeof(float) + history.state,
                           msense_spectrum_needs(stage, rows, lanes).scratch + history.scratch};
 }
 
@@ -35,14 +39,15 @@ static uint64_t work(const msense_stage *stage) {
 }
 
 /* Bins that have a mirror image among the negative frequencies count twice. */
-static void write_density(const msense_stage *stage, const float *sums, uint32_t segments,
-                          float *out) {
+static void write_density(const msense_call *call, const float *sums, uint32_t segments) {
+    const msense_stage *stage = call->stage;
     const size_t channels = stage->in[0].width;
     const float scale = stage->setting[SCALE].real / (float)segments;
     for (size_t bin = 0; bin < msense_bin_count(stage); bin++) {
         const bool alone = bin == 0 || 2 * bin == stage->setting[MSENSE_FFT_LENGTH].count;
-        for (size_t i = bin * channels; i < (bin + 1) * channels; i++)
-            out[i] = sums[i] * (alone ? scale : 2 * scale);
+        for (size_t i = 0; i < channels; i++)
+            call->out[bin * channels + i] = sums[i] * (alone ? scale : 2 * scale);
+        sums += msense_sums_stride(channels, call->kernels->lanes);
     }
 }
 
@@ -53,7 +58,7 @@ static size_t run(const msense_call *call) {
     const size_t hop = stage->setting[HOP].count;
     float *sums = call->state;
     msense_call rest = *call;
-    rest.state = sums + stage->out.width;
+    rest.state = sums + sum_count(stage, call->kernels->lanes);
     rest.scratch =
         (float *)call->scratch + msense_fft_scratch(&spectrum.fft) * call->kernels->lanes;
     uint32_t *segments = &((msense_history *)rest.state)->own;
@@ -66,7 +71,7 @@ static size_t run(const msense_call *call) {
     *segments += (uint32_t)runs.count;
     if (!call->last || *segments == 0)
         return 0;
-    write_density(stage, sums, *segments, call->out);
+    write_density(call, sums, *segments);
     return 1;
 }
 

@@ -37,7 +37,7 @@ class Augmented(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     random_state: int = 0
 
     def vary(self, X: Any, copy: int = 0) -> list[Floats]:
-        """One changed copy of each clip. It depends on the clip and on `copy`, not on the others."""
+        """One changed copy of each clip. It depends on that clip and on `copy` alone."""
         least, most = (0, 0) if self.snr_db is None else self.snr_db
         config = configure(
             native.augment_config(),

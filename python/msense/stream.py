@@ -50,7 +50,7 @@ class Stream:
             return self._present(rows, ends)
 
     def flush(self) -> Any:
-        """Ends the clip and gives what was held back. A sliding window that is not full is dropped."""
+        """Ends the clip and gives what was held back. A window that is not full is dropped."""
         with self._lock:
             try:
                 return self._present(*self._channel.flush())

@@ -2,7 +2,7 @@
 #pragma once
 #include "kernels/body/vector.h"
 
-/* Sections that run together, each a sample behind the one before, which hides their latency. */
+/* Sections that run together, so that the processor can overlap their chains of latency. */
 enum { MOST_SECTIONS = LANES == 1 ? 2 : 4 };
 
 /* A decaying state would become denormal: slow, and flushed to zero by some processors only. */

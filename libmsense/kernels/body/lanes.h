@@ -66,6 +66,14 @@ static void move_lanes(const float *from, size_t from_stride, float *to, size_t 
         vstore_up_to(to + n * to_stride, vload_up_to(from + n * from_stride, count), count);
 }
 
+/* x[n x stride] gets sample n of the signals from `first` on. Spare lanes are left as they are. */
+INLINE void gather_groups(msense_runs runs, size_t first, vf *x, size_t stride) {
+    for (lane_group g = group_at(runs, first, 0); g.count > 0;
+         g = group_at(runs, first, g.lane + g.count))
+        move_lanes(runs.data + g.run * runs.hop * runs.channels + g.channel, runs.channels,
+                   (float *)x + g.lane, stride * LANES, runs.length, g.count);
+}
+
 /* x[n] gets sample n of the signals from `first` on. Spare lanes hold some finite value. */
 static void gather_signals(msense_runs runs, size_t first, vf *x) {
     if (runs.channels == 1) {
@@ -74,10 +82,7 @@ static void gather_signals(msense_runs runs, size_t first, vf *x) {
     }
     if (first + LANES > runs.count * runs.channels)
         memset(x, 0, runs.length * sizeof *x);
-    for (lane_group g = group_at(runs, first, 0); g.count > 0;
-         g = group_at(runs, first, g.lane + g.count))
-        move_lanes(runs.data + g.run * runs.hop * runs.channels + g.channel, runs.channels,
-                   (float *)x + g.lane, LANES, runs.length, g.count);
+    gather_groups(runs, first, x, 1);
 }
 
 /* Writes `length` results of each of those signals, as runs x length x channels. */

@@ -64,7 +64,7 @@ static void add_powers(const msense_spectrum *spectrum, msense_runs runs, float 
         for (lane_group g = group_at(runs, first, 0); g.count > 0;
              g = group_at(runs, first, g.lane + g.count))
             for (size_t bin = 0; bin <= spectrum->fft.length / 2; bin++) {
-                float *sum = sums + bin * runs.channels + g.channel;
+                float *sum = sums + bin * msense_sums_stride(runs.channels, LANES) + g.channel;
                 const vf power =
                     vload_up_to((float *)buffers.signal + bin * LANES + g.lane, g.count);
                 vstore_up_to(sum, vload_up_to(sum, g.count) + power, g.count);

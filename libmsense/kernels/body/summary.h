@@ -140,7 +140,7 @@ static vf sorted_statistic(uint32_t statistic, const window *w) {
         value += (below[1] - below[0]) * ((float)(position % 4) / 4);
     /* Instruction sets differ on where sorting puts -0 and NaNs. Adding this makes -0 into 0, and
      * brings a NaN through to the output. */
-    return value + (w->mean - w->mean);
+    return value + (w->mean * 0 + 0);
 }
 
 static void summary(const msense_wanted *wanted, msense_runs runs, float *out, void *scratch) {

@@ -60,7 +60,7 @@ def _from_pipe(model: Model, options: argparse.Namespace) -> Iterator[Decision]:
         chunks = _resampled(chunks, model, options.source_rate)
     windowed = model if model.output().window else model.windowed(DEFAULT_WINDOW, DEFAULT_HOP)
     stream = windowed.stream()
-    start, length = [], 0  # the input so far, while it is shorter than a window
+    start, length = list[Any](), 0  # the input so far, while it is shorter than a window
     for chunk in chunks:
         yield from stream.push(chunk)
         length += len(chunk)

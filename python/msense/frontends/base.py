@@ -1,5 +1,6 @@
 """What all front ends share. Each one only says which stages it adds to a builder."""
 
+from collections.abc import Hashable
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -14,18 +15,16 @@ from msense.settings import configure, positive
 from msense.stream import Stream
 
 _MOST_CACHED = 64
-_models: dict[tuple[str, int], Model] = {}
+_PLAIN = {int, float, bool, str, type(None)}
+_models: dict[Hashable, Model] = {}
 
 
-def _fingerprint(value: Any) -> Any:
-    """A value in a form whose repr leaves nothing out."""
+def _fingerprint(value: Any) -> Hashable:
     if isinstance(value, FrontEnd):
-        return type(value), [
-            _fingerprint(item) for name, item in vars(value).items() if name[-1] != "_"
-        ]
-    if isinstance(value, list | tuple):
-        return [_fingerprint(item) for item in value]
-    return value.tolist() if isinstance(value, np.ndarray) else value
+        return value.fingerprint()
+    if isinstance(value, list | tuple | np.ndarray):
+        return tuple(map(_fingerprint, value))
+    return repr(value)
 
 
 class FrontEnd(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -58,14 +57,15 @@ class FrontEnd(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # 
 
     def __call__(self, signal: Any) -> NDArray[Any]:
         """The features of one signal: samples, or samples x channels."""
-        samples = self._signal(signal)
+        plain = type(signal) is np.ndarray and signal.dtype == np.float32 and 0 < signal.ndim < 3
+        samples = signal if plain else self._signal(signal)
         model = self._model(width_of(samples))
         rows: Floats = native.run(model.handle, [samples], runtime.context(), 0)[0]
         output = model.output()
         if output.per_window and len(rows) == 0:
             raise ValueError(f"signal {model.explain_silence(len(samples), output)}")
         result = self._present(rows, samples.shape[1:])
-        return result[0] if output.per_window else result  # type: ignore[no-any-return]
+        return result[0] if output.per_window else result
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self.n_channels_ = width_of(self._clips(X)[0])
@@ -84,9 +84,12 @@ class FrontEnd(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # 
         """Opens a stream for as many channels as its first chunk has."""
         return FrontEndStream(self, options)
 
-    def fingerprint(self) -> str:
+    def fingerprint(self) -> Hashable:
         """Equal for front ends that do the same."""
-        return repr(_fingerprint(self))
+        settings = [value for name, value in vars(self).items() if name[-1] != "_"]
+        return type(self).__qualname__, *(
+            v if type(v) in _PLAIN else _fingerprint(v) for v in settings
+        )
 
     def _present(self, rows: Floats, channels: tuple[int, ...]) -> NDArray[Any]:
         """Rows as users expect them. `channels` is () for a one-dimensional signal."""

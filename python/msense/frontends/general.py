@@ -50,7 +50,7 @@ class Windows(FrontEnd):
 
 @parameters
 class Deltas(FrontEnd):
-    """Appends `order` time derivatives: slopes over `reach` rows each way, the end rows repeated."""
+    """Appends `order` time derivatives: slopes over `reach` rows each way, the ends repeated."""
 
     order: int = 1
     reach: int = 2
@@ -61,7 +61,7 @@ class Deltas(FrontEnd):
 
 @parameters
 class Context(FrontEnd):
-    """Lays each row between the `past` rows before it and the `future` rows after it, as one row."""
+    """Lays each row between the `past` rows before it and the `future` rows after, as one row."""
 
     past: int
     future: int

@@ -62,7 +62,7 @@ class _Spectral(FrontEnd):
     def frequencies(self) -> NDArray[np.floating]:
         """Of the bins, in Hz."""
         config = self._config()
-        length = config.fft_length or config.length
+        length: int = config.fft_length or config.length
         return np.arange(length // 2 + 1) * (self.input_rate / length)
 
 
@@ -94,8 +94,8 @@ class Spectrogram(_Spectral):
 
 
 class SpectralShape(_Spectral):
-    """For each frame of `STFT`: the centroid, spread, 85% roll-off and peak of the magnitudes in Hz,
-    then the flatness and the entropy of the powers, both from 0 to 1."""
+    """For each frame of `STFT`: the centroid, spread, 85% roll-off and peak of the magnitudes in
+    Hz, then the flatness and the entropy of the powers, both from 0 to 1."""
 
     def add_to(self, builder: Any) -> None:
         native.add_spectral_shape(builder, self._config())

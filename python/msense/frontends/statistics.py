@@ -1,4 +1,4 @@
-"""Front ends that give one row for a clip. It lists one statistic of all channels, then the next."""
+"""Front ends that give one row for a clip. It has one statistic of all channels, then the next."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,6 +1,6 @@
 """Choosing between two pipelines on training data alone."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import joblib
@@ -50,10 +50,8 @@ class Chooser:
 
     def _accuracy(self, judge: Any, train: NDArray[np.intp]) -> float:
         data = self._data
-        parts = {name: getattr(data, name) for name in ("y", "groups", "recordings")}
-        inner = replace(
-            data, X=train, **{name: None if v is None else v[train] for name, v in parts.items()}
-        )
+        groups, recordings = (v if v is None else v[train] for v in (data.groups, data.recordings))
+        inner = Dataset(train, data.y[train], groups, recordings=recordings)
         try:
             folds = split(inner, INNER_FOLDS, self._seed)
         except ValueError:  # too few groups to tell the two apart

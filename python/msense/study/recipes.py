@@ -112,7 +112,7 @@ RECIPES = {
         uneven=False,
     ),
     "eeg": Recipe(
-        "log band powers, Hjorth parameters and correlations against the mean of the channels, chosen by t-test",
+        "log band powers, Hjorth parameters and correlations, chosen by t-test",
         _eeg,
         window=2,
         longest=10,

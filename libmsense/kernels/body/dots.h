@@ -1,4 +1,6 @@
-/* Every target splits a dot product into the same 16 partial sums and adds those in the same
+/* Kernels that take dot products along memory.
+ *
+ * Every target splits a dot product into the same 16 partial sums and adds those in the same
  * order, which keeps the bits equal at any vector width. */
 #pragma once
 #include "kernels/body/vector.h"
@@ -47,5 +49,31 @@ static void resample(const msense_polyphase *filter, size_t phase, const float *
         const vf results = fold(sums, LANES);
         for (size_t i = 0; i < outputs; i++)
             out[(first + i) * out_stride] = vlane(results, i);
+    }
+}
+
+/* Measuring from one of the channels keeps an offset that they share from costing digits. */
+static void reference(msense_matrix rows, const float *weights, size_t origin, float *out) {
+    const size_t width = rows.width;
+    for (size_t first = 0; first < rows.rows; first += LANES) {
+        const size_t count = msense_min(LANES, rows.rows - first);
+        vf means[LANES] = {0};
+        for (size_t i = 0; i < count; i++) {
+            const float *row = rows.data + (first + i) * width;
+            vf sums[PARTIAL_VECTORS] = {0};
+            for (size_t at = 0; at < width; at += LANES)
+                sums[at / LANES % PARTIAL_VECTORS] +=
+                    (vload_up_to(row + at, width - at) - row[origin]) *
+                    vload_up_to(weights + at, width - at);
+            means[i] = fold(sums, PARTIAL_VECTORS);
+        }
+        vtranspose(means);
+        const vf mean = fold(means, LANES);
+        for (size_t i = 0, start = first * width; i < count; i++, start += width)
+            for (size_t at = 0; at < width; at += LANES) {
+                const vf x =
+                    vload_up_to(rows.data + start + at, width - at) - rows.data[start + origin];
+                vstore_up_to(out + start + at, x - vlane(mean, i), width - at);
+            }
     }
 }
