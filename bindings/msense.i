@@ -49,6 +49,7 @@ struct msense_remote {};
 %thread msense_select_features;
 %thread msense_train_scale;
 %thread msense_train_dnn;
+%thread msense_train_network;
 %thread msense_train_gmm;
 %thread msense_train_svm;
 %thread msense_train_forest;
@@ -65,8 +66,9 @@ struct msense_remote {};
 %include "msense/spectra.h"
 %include "msense/features.h"
 %include "msense/audio.h"
+%include "msense/layers.h"
 %include "msense/classifiers.h"
-%include "msense/train.h"
 %include "msense/augment.h"
+%include "msense/train.h"
 %include "msense/remote.h"
 %include "msense/cost.h"

@@ -35,6 +35,7 @@
 #include "msense/features.h"
 #include "msense/fft.h"
 #include "msense/filters.h"
+#include "msense/layers.h"
 #include "msense/model.h"
 #include "msense/remote.h"
 #include "msense/signal.h"

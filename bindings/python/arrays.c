@@ -85,6 +85,10 @@ bool borrow_examples(PyObject *tuple, PyObject **owners, msense_examples *exampl
     void *weights = NULL;
     void *ends = NULL;
     size_t end_count = 0;
+    *examples = (msense_examples){0};
+    if (PyTuple_Size(tuple) == 2)
+        return borrow_matrix(PyTuple_GetItem(tuple, 0), &owners[0], &examples->rows) &&
+               borrow_matrix(PyTuple_GetItem(tuple, 1), &owners[1], &examples->targets);
     if (!PyArg_ParseTuple(tuple, "OOOO", &parts[0], &parts[1], &parts[2], &parts[3]) ||
         !borrow_matrix(parts[0], &owners[0], &examples->rows) ||
         !borrow_array(parts[1], NPY_INT32, &owners[1], &labels, &examples->count) ||

@@ -29,7 +29,8 @@ bool borrow_clips(PyObject *object, PyObject **owner, msense_matrix **clips, siz
 /* From a list of str. Free `*texts` with PyMem_Free. */
 bool borrow_texts(PyObject *list, const char ***texts, size_t *count);
 
-/* From (rows, labels, class weights, ends or None); `owners` has room for four. */
+/* From (rows, labels, class weights, ends or None) or (rows, targets); `owners` has room for four.
+ */
 bool borrow_examples(PyObject *tuple, PyObject **owners, msense_examples *examples);
 
 /* Hands the collected rows over to NumPy, as (rows, ends). */

@@ -9,6 +9,7 @@ typedef struct runner {
     PyObject *classes;
     size_t in_width;
     size_t out_width;
+    const msense_model *model;
     float floats[]; /* input rows that were doubles, then the workspace */
 } runner;
 
@@ -38,9 +39,22 @@ PyObject *row_runner(const msense_model *model, msense_simd simd, PyObject *clas
         return NULL;
     }
     self->classes = Py_NewRef(classes);
+    self->model = model;
     self->in_width = width;
     self->out_width = msense_model_output(model, 0).width;
     return capsule;
+}
+
+/* Whether each element along the first axis is a row, or a tensor of the model's dimensions. */
+static bool holds_rows(const runner *self, PyArrayObject *array) {
+    const size_t rank = (size_t)PyArray_NDIM(array);
+    if (rank == 2)
+        return (size_t)PyArray_DIM(array, 1) == self->in_width;
+    for (size_t i = 1; i < rank; i++)
+        if ((size_t)PyArray_DIM(array, (int)i) != msense_model_dimension(self->model, i - 1))
+            return false;
+    return rank > 2 &&
+           (size_t)PyArray_SIZE(array) == (size_t)PyArray_DIM(array, 0) * self->in_width;
 }
 
 /* Finds the runner and its rows. If they are not for this path, there are none. */
@@ -53,8 +67,8 @@ static msense_matrix take_rows(PyObject *arguments, runner **self) {
     if (!*self || !PyArray_CheckExact(object))
         return (msense_matrix){0};
     PyArrayObject *array = (PyArrayObject *)object;
-    if (PyArray_NDIM(array) != 2 || !PyArray_ISCARRAY_RO(array) ||
-        PyArray_DIM(array, 0) > MOST_ROWS || (size_t)PyArray_DIM(array, 1) != (*self)->in_width)
+    if (!holds_rows(*self, array) || !PyArray_ISCARRAY_RO(array) ||
+        PyArray_DIM(array, 0) > MOST_ROWS)
         return (msense_matrix){0};
 
     const size_t rows = (size_t)PyArray_DIM(array, 0);

@@ -17,6 +17,10 @@ msense_status msense_builder_new(msense_allocator allocator, size_t width, float
                                  msense_builder **builder, msense_error *error);
 void msense_builder_release(msense_builder *builder);
 
+/* Notes that an input row is a tensor, so that bindings can refuse one whose axes are swapped. */
+msense_status msense_builder_set_dimensions(msense_builder *builder, const int32_t *dimensions,
+                                            size_t rank, msense_error *error);
+
 /* The current value, and the way back to it for another branch. Value 0 is the input. */
 size_t msense_builder_value(const msense_builder *builder);
 msense_status msense_builder_select(msense_builder *builder, size_t value, msense_error *error);
@@ -28,6 +32,11 @@ float msense_builder_rate(const msense_builder *builder);
 /* Appends all stages of a model, and its outputs if asked. Its first output becomes current. */
 msense_status msense_add_model(msense_builder *builder, const msense_model *model,
                                bool with_outputs, msense_error *error);
+
+/* Appends the stages that lead from one value of a model to a later one, and read no earlier one.
+ */
+msense_status msense_add_part(msense_builder *builder, const msense_model *model, size_t from,
+                              size_t to, msense_error *error);
 
 /* Delivers the current value under a name, with a label for each column or with none. */
 msense_status msense_add_output(msense_builder *builder, const char *name,

@@ -4,26 +4,12 @@
 #ifndef MSENSE_CLASSIFIERS_H
 #define MSENSE_CLASSIFIERS_H
 
-#include "msense/builder.h"
+#include "msense/layers.h"
 
 MSENSE_BEGIN_DECLARATIONS
 
-extern const msense_stage_kind msense_dense_stage, msense_softmax_stage, msense_gmm_stage,
-    msense_total_stage, msense_svm_stage, msense_vote_stage, msense_couple_stage,
-    msense_forest_stage;
-
-typedef enum msense_activation {
-    MSENSE_IDENTITY,
-    MSENSE_RELU,
-    MSENSE_SIGMOID,
-    MSENSE_TANH
-} msense_activation;
-
-/* y = activation(x weights + bias), with inputs x outputs weights and one row of bias. */
-msense_status msense_add_dense(msense_builder *builder, msense_matrix weights, msense_matrix bias,
-                               msense_activation activation, msense_error *error);
-
-msense_status msense_add_softmax(msense_builder *builder, msense_error *error);
+extern const msense_stage_kind msense_gmm_stage, msense_total_stage, msense_svm_stage,
+    msense_vote_stage, msense_couple_stage, msense_forest_stage;
 
 /* The log-likelihood of each row under each of several diagonal Gaussian mixtures. `weights` is
  * mixtures x components; `means` and `variances` have a row for each of its elements. */
@@ -70,10 +56,13 @@ typedef struct msense_node {
     int32_t next;
 } msense_node;
 
-/* The mean, over the trees that start at `roots`, of the class probabilities in their `leaves`. */
+/* The mean, over the trees that start at `roots`, of the class probabilities in their `leaves`.
+ * `exact` is optional: the same leaves as doubles, to decide close calls as an imported forest did.
+ */
 msense_status msense_add_forest(msense_builder *builder, const msense_node *nodes,
                                 size_t node_count, const int32_t *roots, size_t trees,
-                                msense_matrix leaves, msense_error *error);
+                                msense_matrix leaves, const double *exact, size_t exact_count,
+                                msense_error *error);
 
 MSENSE_END_DECLARATIONS
 

@@ -82,7 +82,7 @@ typedef enum msense_motion_set {
 msense_status msense_add_motion(msense_builder *builder, msense_motion_set set,
                                 msense_error *error);
 
-/* y = (x - offset) x gain, with one offset and one gain for each column. */
+/* y = (x - offset) x gain, with one of each for every column, or for a few that repeat. */
 msense_status msense_add_scale(msense_builder *builder, msense_matrix offsets, msense_matrix gains,
                                msense_error *error);
 

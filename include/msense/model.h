@@ -42,6 +42,9 @@ typedef struct msense_model_info {
 
 msense_model_info msense_model_describe(const msense_model *model);
 
+/* Where an input row is a tensor, the size of one of its dimensions; 0 beyond the last. */
+size_t msense_model_dimension(const msense_model *model, size_t index);
+
 typedef enum msense_meaning {
     MSENSE_FEATURES,
     MSENSE_SCORES,       /* one per class; the first of the highest wins */
@@ -82,10 +85,11 @@ const char *msense_model_label(const msense_model *model, size_t output, size_t 
 
 typedef struct msense_stage_info {
     const char *kind;
-    size_t input;  /* the value read: 0 is the model's input, and n the output of stage n - 1 */
-    size_t width;  /* of the rows written */
-    size_t bytes;  /* of its weights and tables */
-    uint64_t work; /* arithmetic operations for each row read, estimated from the shapes */
+    size_t input; /* the value read: 0 is the model's input, and n the output of stage n - 1 */
+    size_t second_input; /* the same again, if it reads only one */
+    size_t width;        /* of the rows written */
+    size_t bytes;        /* of its weights and tables */
+    uint64_t work;       /* arithmetic operations for each row read, estimated from the shapes */
 } msense_stage_info;
 
 /* All zero where there is no such stage. */

@@ -7,7 +7,8 @@
 MSENSE_BEGIN_DECLARATIONS
 
 extern const msense_stage_kind msense_resample_stage, msense_frames_stage, msense_silence_stage,
-    msense_gate_stage, msense_join_stage, msense_select_stage, msense_windows_stage;
+    msense_gate_stage, msense_join_stage, msense_select_stage, msense_windows_stage,
+    msense_stack_stage;
 
 /* Changes the rate to `rate` Hz without delay: n rows become ceil(n x rate / old rate). The filter
  * is flat to 88% of the lower Nyquist frequency, and 80 dB down from that frequency on. */
@@ -27,7 +28,11 @@ msense_status msense_add_context(msense_builder *builder, size_t past, size_t fu
 msense_status msense_add_windows(msense_builder *builder, size_t length, size_t hop,
                                  msense_error *error);
 
-/* Keeps those columns, in that order. */
+/* One row per window: its middle `length` rows end to end. A shorter window has its end rows
+ * repeated. */
+msense_status msense_add_stack(msense_builder *builder, size_t length, msense_error *error);
+
+/* Keeps those columns, in that order. A column of -1 gives zeros. */
 msense_status msense_add_select(msense_builder *builder, const int32_t *columns,
                                 size_t column_count, msense_error *error);
 

@@ -5,6 +5,7 @@
 #ifndef MSENSE_TRAIN_H
 #define MSENSE_TRAIN_H
 
+#include "msense/augment.h"
 #include "msense/classifiers.h"
 
 MSENSE_BEGIN_DECLARATIONS
@@ -13,7 +14,8 @@ MSENSE_BEGIN_DECLARATIONS
 
 typedef struct msense_examples {
     msense_matrix rows;
-    const int32_t *labels; /* `count` class numbers; each class needs an example */
+    const int32_t
+        *labels; /* `count` class numbers; but for fine-tuning, each class needs an example */
     size_t count;
     size_t classes;
     const float *class_weights; /* optional: how much an example of each class counts */
@@ -21,9 +23,13 @@ typedef struct msense_examples {
     /* Optional, for mixtures only: example i is all rows from ends[i - 1], or 0, up to ends[i].
      * Without it, each row is an example. */
     const size_t *ends;
+
+    /* Optional, for networks only: what to predict for each row, in place of all the above. */
+    msense_matrix targets;
 } msense_examples;
 
-/* Appends a stage that gives each column of `rows` mean 0 and, unless constant, deviation 1. */
+/* Appends a stage that gives each column of `rows` mean 0 and, unless constant, deviation 1. The
+ * rows may be narrower than the current value, as its pixels or samples are. */
 msense_status msense_train_scale(msense_builder *builder, msense_matrix rows,
                                  const msense_context *context, msense_error *error);
 
@@ -46,15 +52,12 @@ msense_status msense_select_features(const msense_examples *examples,
 
 typedef enum msense_optimizer { MSENSE_ADAM, MSENSE_SGD } msense_optimizer;
 
-typedef struct msense_dnn_config {
-    const int32_t *hidden; /* units in each hidden layer */
-    size_t depth;
-    msense_activation activation;
+typedef struct msense_fit_config {
     msense_optimizer optimizer;
     float learning_rate;
+    bool anneal;        /* warm the rate up, then lower it to 0 by the last of the epochs */
     float momentum;     /* of SGD, and Adam's first moment */
-    float weight_decay; /* the share by which each step shrinks the weights */
-    float dropout;      /* the share of hidden units silenced at each step */
+    float weight_decay; /* the share by which each step at the full rate shrinks the weights */
     size_t batch_size;
     size_t epochs; /* at most */
 
@@ -65,8 +68,36 @@ typedef struct msense_dnn_config {
     float tolerance;
     float validation;
 
-    bool standardize;
+    /* First train the leading dense sigmoid layers, one by one, as restricted Boltzmann machines.
+     */
+    size_t pretrain_epochs;
+
+    /* If `channels` is not 0, each row is a clip of that many, and is changed anew each time. */
+    msense_augment_config augment;
+    size_t channels;
+
     uint64_t seed;
+} msense_fit_config;
+
+msense_fit_config msense_fit_defaults(void);
+
+/* Trains the stages of `draft`, and appends the result. Layers whose weights are all 0 start from
+ * random ones, and the stages that `frozen` numbers stay as they are. With labels the loss is the
+ * cross-entropy of the last stage, or of the one before a closing softmax; with targets it is the
+ * squared error. `epochs` gets the number run. */
+msense_status msense_train_network(msense_builder *builder, const msense_model *draft,
+                                   const int32_t *frozen, size_t frozen_count,
+                                   const msense_examples *examples, const msense_fit_config *config,
+                                   const msense_context *context, size_t *epochs,
+                                   msense_error *error);
+
+typedef struct msense_dnn_config {
+    const int32_t *hidden; /* units in each hidden layer */
+    size_t depth;
+    msense_activation activation;
+    float dropout; /* the share of hidden units silenced at each step */
+    bool standardize;
+    msense_fit_config fit;
 } msense_dnn_config;
 
 msense_dnn_config msense_dnn_defaults(void);

@@ -1,9 +1,5 @@
 #include "base/builder.h"
 
-static const msense_shape *current_shape(const msense_builder *builder) {
-    return msense_value_shape(builder->stages, builder->current, &builder->input);
-}
-
 msense_status msense_builder_new(msense_allocator allocator, size_t width, float rate,
                                  msense_builder **builder, msense_error *error) {
     MSENSE_REQUIRE(msense_input_is_valid(width, rate),
@@ -26,6 +22,19 @@ void msense_builder_release(msense_builder *builder) {
     msense_pool_release(&pool);
 }
 
+msense_status msense_builder_set_dimensions(msense_builder *builder, const int32_t *dimensions,
+                                            size_t rank, msense_error *error) {
+    MSENSE_REQUIRE(rank <= MSENSE_MAX_DIMENSIONS, "dimensions: there are at most %zu",
+                   (size_t)MSENSE_MAX_DIMENSIONS);
+    uint64_t count = 1;
+    for (size_t i = 0; i < MSENSE_MAX_DIMENSIONS; i++) {
+        builder->dimensions[i] = i < rank ? (uint32_t)dimensions[i] : 0;
+        count = msense_width(count * (i < rank ? builder->dimensions[i] : 1));
+    }
+    MSENSE_REQUIRE(count == builder->input.width, "dimensions must multiply to the input's width");
+    return MSENSE_OK;
+}
+
 size_t msense_builder_value(const msense_builder *builder) {
     return builder->current;
 }
@@ -37,11 +46,11 @@ msense_status msense_builder_select(msense_builder *builder, size_t value, msens
 }
 
 size_t msense_builder_width(const msense_builder *builder) {
-    return current_shape(builder)->width;
+    return msense_current_shape(builder)->width;
 }
 
 float msense_builder_rate(const msense_builder *builder) {
-    return current_shape(builder)->rate;
+    return msense_current_shape(builder)->rate;
 }
 
 void *msense_new_table(msense_builder *builder, msense_stage *stage, size_t slot, uint64_t count) {
@@ -78,6 +87,17 @@ msense_status msense_append(msense_builder *builder, msense_stage stage, msense_
     return MSENSE_OK;
 }
 
+msense_status msense_append_copy(msense_builder *builder, msense_stage stage, size_t first,
+                                 size_t second, msense_error *error) {
+    builder->current = first;
+    stage.input[1] = (uint16_t)second;
+    for (size_t slot = 0; slot < MSENSE_MAX_TABLES; slot++)
+        if (stage.table[slot].size > 0)
+            msense_copy_table(builder, &stage, slot, stage.table[slot].data,
+                              stage.table[slot].size / 4);
+    return msense_append(builder, stage, error);
+}
+
 static char *append_text(char *to, const char *text) {
     const size_t size = strlen(text) + 1;
     return (char *)memcpy(to, text, size) + size;
@@ -104,6 +124,8 @@ msense_status msense_add_output(msense_builder *builder, const char *name,
                                 const char *const *labels, size_t label_count,
                                 msense_label_type label_type, msense_error *error) {
     const size_t width = msense_builder_width(builder);
+    MSENSE_REQUIRE(msense_current_shape(builder)->int8_count == 0,
+                   "an int8 value must be dequantized to be an output");
     MSENSE_REQUIRE(label_count == 0 || label_count == width,
                    "labels: %zu were given for %zu columns", label_count, width);
     size_t size = strlen(name) + 1;

@@ -17,6 +17,7 @@ typedef struct msense_output {
 struct msense_builder {
     msense_pool pool; /* owns the tables */
     msense_shape input;
+    uint32_t dimensions[MSENSE_MAX_DIMENSIONS];
     bool audio; /* set by the stages that are made for sound */
     size_t current;
     msense_stage *stages;
@@ -25,6 +26,10 @@ struct msense_builder {
     msense_output outputs[MSENSE_MAX_OUTPUTS];
     size_t output_count;
 };
+
+static inline const msense_shape *msense_current_shape(const msense_builder *builder) {
+    return msense_value_shape(builder->stages, builder->current, &builder->input);
+}
 
 /* Gives a stage a zeroed table of `count` four-byte elements, to be filled in; NULL on failure. */
 void *msense_new_table(msense_builder *builder, msense_stage *stage, size_t slot, uint64_t count);
@@ -35,6 +40,10 @@ void msense_copy_table(msense_builder *builder, msense_stage *stage, size_t slot
 
 /* Checks a stage that reads the current value, and appends it. */
 msense_status msense_append(msense_builder *builder, msense_stage stage, msense_error *error);
+
+/* The same for another model's stage, which is to read those values here. */
+msense_status msense_append_copy(msense_builder *builder, msense_stage stage, size_t first,
+                                 size_t second, msense_error *error);
 
 /* Appends an output, and gives the room for its text to be written to. */
 msense_status msense_append_output(msense_builder *builder, msense_output output, const char *name,

@@ -8,6 +8,9 @@ const char *msense_stage_connect(msense_stage *stages, size_t index, msense_shap
         if (stage->input[i] > index)
             return "it reads a value that does not exist yet";
         stage->in[i] = *msense_value_shape(stages, stage->input[i], &input);
+        if ((stage->in[i].int8_count > 0) != stage->kind->reads_int8)
+            return stage->kind->reads_int8 ? "it needs an int8 value"
+                                           : "it cannot read an int8 value";
     }
     const bool in_step = stage->in[0].pacer == stage->in[1].pacer;
     const bool by_window = stage->in[0].per_window && stage->in[1].per_window &&
@@ -45,4 +48,12 @@ uint64_t msense_one_row(const msense_stage *stage, uint64_t rows) {
     (void)stage;
     (void)rows;
     return 1;
+}
+
+const char *msense_give_int8(msense_stage *stage, uint64_t count, float scale, uint32_t zero) {
+    stage->out.int8_count = msense_width(count);
+    stage->out.width = (stage->out.int8_count + 3) / 4;
+    stage->out.scale = scale;
+    stage->out.zero = (uint8_t)zero;
+    return zero <= UINT8_MAX ? NULL : "its zero is out of range";
 }

@@ -22,6 +22,7 @@ enum {
     MSENSE_REFERENCE_ID = 11,
     MSENSE_STFT_ID = 12,
     MSENSE_WELCH_ID = 13,
+    MSENSE_STACK_ID = 14,
 
     MSENSE_BANDS_ID = 32,
     MSENSE_PLP_ID = 33,
@@ -48,6 +49,17 @@ enum {
     MSENSE_VOTE_ID = 69,
     MSENSE_COUPLE_ID = 70,
     MSENSE_FOREST_ID = 71,
+    MSENSE_CONV_ID = 72,
+    MSENSE_POOL_ID = 73,
+    MSENSE_RECURRENT_ID = 74,
+    MSENSE_STEPPING_ID = 75,
+    MSENSE_AFFINE_ID = 76,
+    MSENSE_ACTIVATE_ID = 77,
+    MSENSE_COMBINE_ID = 78,
+    MSENSE_TRANSPOSE_ID = 79,
+    MSENSE_QUANTIZE_ID = 80,
+    MSENSE_DEQUANTIZE_ID = 81,
+    MSENSE_CONV_INT8_ID = 82,
 };
 
 typedef struct msense_kernels msense_kernels;
@@ -61,7 +73,17 @@ typedef struct msense_shape {
     bool gated;      /* rows may have been dropped, so counting them does not tell the time */
     uint8_t meaning; /* an msense_meaning */
     bool per_window; /* at most one row for each window */
+
+    /* An int8 value packs this many numbers, each scale x (byte - zero), four to a float of its
+     * width. */
+    uint32_t int8_count;
+    float scale;
+    uint8_t zero;
 } msense_shape;
+
+static inline size_t msense_number_count(const msense_shape *shape) {
+    return shape->int8_count > 0 ? shape->int8_count : shape->width;
+}
 
 typedef union msense_setting {
     uint32_t count;
@@ -123,6 +145,7 @@ struct msense_stage_kind {
     const char *name;
     msense_pace pace;
     bool takes_many; /* whole windows of one length in one call, and returns the rows for each */
+    bool reads_int8; /* values, and no others */
     bool reads_two;  /* values, which must move in step or both have one row per window */
 
     /* Optional. Returns what is wrong with the settings, tables and input shapes, or NULL. `out`
@@ -160,6 +183,11 @@ static inline msense_matrix msense_call_rows(const msense_call *call) {
     return (msense_matrix){call->in[0], call->rows, call->stage->in[0].width};
 }
 
+/* The same numbers in rows of a width that divides theirs, such as one row for each pixel. */
+static inline msense_matrix msense_call_as(const msense_call *call, size_t width) {
+    return (msense_matrix){call->in[0], call->rows * (call->stage->in[0].width / width), width};
+}
+
 /* Whether a table has exactly `count` four-byte elements. */
 static inline bool msense_table_holds(const msense_stage *stage, size_t slot, uint64_t count) {
     return stage->table[slot].size % 4 == 0 && stage->table[slot].size / 4 == count;
@@ -180,6 +208,9 @@ static inline bool msense_input_is_valid(uint64_t width, float rate) {
 /* Sets the shape of a stage that gives one row for each window, and its `most_rows`. */
 void msense_give_one_row(msense_stage *stage, uint64_t width);
 uint64_t msense_one_row(const msense_stage *stage, uint64_t rows);
+
+/* For the end of a check: makes the output an int8 value. */
+const char *msense_give_int8(msense_stage *stage, uint64_t count, float scale, uint32_t zero);
 
 #define MSENSE_WRONG_TABLE "a table does not fit its settings or the width of its input"
 

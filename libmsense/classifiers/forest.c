@@ -1,9 +1,10 @@
 /* Decision trees whose leaves hold class probabilities. */
 #include "base/builder.h"
 #include "kernels/kernels.h"
+#include "msense/stream.h"
 
 enum { CLASSES };
-enum { FORKS, ROOTS, LEAVES };
+enum { FORKS, ROOTS, LEAVES, EXACT_LEAVES };
 
 static unsigned bits_for(size_t width) {
     unsigned bits = 0;
@@ -40,6 +41,9 @@ static const char *check(msense_stage *stage) {
                 : step == 0 || step >= forks - i - 1 || feature >= stage->in[0].width)
             return "a node names a feature, node or leaf that does not exist";
     }
+    const uint64_t exact_size = stage->table[EXACT_LEAVES].size;
+    if (exact_size > 0 && exact_size != 2 * (uint64_t)stage->table[LEAVES].size)
+        return MSENSE_WRONG_TABLE;
     stage->out.width = (uint32_t)trees.classes;
     stage->out.meaning = MSENSE_PROBABILITIES;
     return NULL;
@@ -52,9 +56,58 @@ static uint64_t work(const msense_stage *stage) {
     return (uint64_t)trees.count * (depth + trees.classes);
 }
 
+static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes) {
+    (void)rows;
+    (void)lanes;
+    return (msense_needs){
+        .scratch = stage->table[EXACT_LEAVES].size > 0 ? stage->out.width * sizeof(double) : 0};
+}
+
+/* Whether rounding could have changed which class leads. */
+static bool is_close(const float *scores, const msense_trees *trees) {
+    const size_t best = msense_best_class(scores, trees->classes);
+    const float doubt = scores[best] * (float)(trees->count + 2) * 0x1p-23F;
+    for (size_t c = 0; c < trees->classes; c++)
+        if (c != best && scores[best] - scores[c] <= doubt)
+            return true;
+    return false;
+}
+
+/* Adds the leaves up again as their source did, and makes the floats pick the same class. */
+static void settle(const msense_call *call, const msense_trees *trees, const float *row,
+                   float *scores) {
+    const uint8_t *leaves = call->stage->table[EXACT_LEAVES].data;
+    double *sums = call->scratch;
+    memset(sums, 0, trees->classes * sizeof *sums);
+    for (size_t tree = 0; tree < trees->count; tree++) {
+        const msense_fork *fork = trees->forks + trees->roots[tree];
+        while (fork->link != 0)
+            fork = msense_next_fork(fork, trees->feature_bits, row);
+        for (size_t c = 0; c < trees->classes; c++) {
+            double share; /* copied, since tables are aligned only for floats */
+            memcpy(&share,
+                   leaves + ((fork->threshold.count & MSENSE_LEAF_MASK) * trees->classes + c) *
+                                sizeof share,
+                   sizeof share);
+            sums[c] += share;
+        }
+    }
+    size_t best = 0;
+    for (size_t c = 0; c < trees->classes; c++) {
+        scores[c] = (float)(sums[c] /= (double)trees->count);
+        best = sums[c] > sums[best] ? c : best;
+    }
+    if (msense_best_class(scores, trees->classes) != best)
+        scores[best] *= 1 + 0x1p-23F;
+}
+
 static size_t run(const msense_call *call) {
     const msense_trees trees = trees_of(call->stage);
-    call->kernels->forest(&trees, msense_call_rows(call), call->out);
+    const msense_matrix rows = msense_call_rows(call);
+    call->kernels->forest(&trees, rows, call->out);
+    for (size_t row = 0; call->stage->table[EXACT_LEAVES].size > 0 && row < rows.rows; row++)
+        if (is_close(call->out + row * trees.classes, &trees))
+            settle(call, &trees, rows.data + row * rows.width, call->out + row * trees.classes);
     return call->rows;
 }
 
@@ -63,6 +116,7 @@ const msense_stage_kind msense_forest_stage = {
     .name = "forest",
     .pace = MSENSE_EACH_ROW,
     .check = check,
+    .needs = needs,
     .work = work,
     .run = run,
 };
@@ -89,7 +143,8 @@ static msense_status encode(msense_node node, size_t index, size_t width, msense
 
 msense_status msense_add_forest(msense_builder *builder, const msense_node *nodes,
                                 size_t node_count, const int32_t *roots, size_t trees,
-                                msense_matrix leaves, msense_error *error) {
+                                msense_matrix leaves, const double *exact, size_t exact_count,
+                                msense_error *error) {
     MSENSE_TRY(msense_require_matrix("leaves", leaves, leaves.rows, leaves.width, error));
     msense_stage stage = {.kind = &msense_forest_stage, .setting = {msense_count(leaves.width)}};
     msense_fork *forks = msense_new_table(builder, &stage, FORKS, 2 * (uint64_t)node_count);
@@ -97,5 +152,6 @@ msense_status msense_add_forest(msense_builder *builder, const msense_node *node
         MSENSE_TRY(encode(nodes[i], i, msense_builder_width(builder), &forks[i], error));
     msense_copy_table(builder, &stage, ROOTS, roots, trees);
     msense_copy_table(builder, &stage, LEAVES, leaves.data, (uint64_t)leaves.rows * leaves.width);
+    msense_copy_table(builder, &stage, EXACT_LEAVES, exact, 2 * (uint64_t)exact_count);
     return msense_append(builder, stage, error);
 }

@@ -6,8 +6,9 @@
 enum { OFFSETS, GAINS };
 
 static const char *check(msense_stage *stage) {
-    const bool fits = msense_table_holds(stage, OFFSETS, stage->in[0].width) &&
-                      msense_table_holds(stage, GAINS, stage->in[0].width);
+    const uint32_t period = stage->table[OFFSETS].size / 4;
+    const bool fits =
+        period > 0 && stage->in[0].width % period == 0 && msense_table_holds(stage, GAINS, period);
     return fits ? NULL : MSENSE_WRONG_TABLE;
 }
 
@@ -17,7 +18,8 @@ static uint64_t work(const msense_stage *stage) {
 
 static size_t run(const msense_call *call) {
     const msense_table *table = call->stage->table;
-    call->kernels->scale(msense_call_rows(call), table[OFFSETS].data, table[GAINS].data, call->out);
+    call->kernels->scale(msense_call_as(call, table[OFFSETS].size / 4), table[OFFSETS].data,
+                         table[GAINS].data, call->out);
     return call->rows;
 }
 
@@ -32,7 +34,7 @@ const msense_stage_kind msense_scale_stage = {
 
 msense_status msense_add_scale(msense_builder *builder, msense_matrix offsets, msense_matrix gains,
                                msense_error *error) {
-    const size_t width = msense_builder_width(builder);
+    const size_t width = offsets.width;
     MSENSE_TRY(msense_require_matrix("offsets", offsets, 1, width, error));
     MSENSE_TRY(msense_require_matrix("gains", gains, 1, width, error));
     msense_stage stage = {.kind = &msense_scale_stage};

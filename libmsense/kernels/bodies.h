@@ -7,11 +7,15 @@
  *     vfma, vsqrt            a x b + c, fused where that is fast; the square root
  *     vload_first, vstore_first  fewer than LANES floats, touching no others; loads fill with 0
  *     vgreater_bits          bit i set where a[i] > b[i]
+ *     vload_bytes, vstore_bytes  LANES bytes to and from 32-bit lanes
+ *     VECTOR_REGISTER        the constraint for one, in assembly
  *     vtranspose             of LANES vectors, in place
  */
 #include "kernels/body/vector.h"
 
+#include "kernels/body/activations.h"
 #include "kernels/body/bands.h"
+#include "kernels/body/convolution.h"
 #include "kernels/body/correlate.h"
 #include "kernels/body/dots.h"
 #include "kernels/body/elementwise.h"
@@ -20,6 +24,7 @@
 #include "kernels/body/mixture.h"
 #include "kernels/body/multiply.h"
 #include "kernels/body/plp.h"
+#include "kernels/body/quantize.h"
 #include "kernels/body/real_fft.h"
 #include "kernels/body/running.h"
 #include "kernels/body/spectra.h"
@@ -27,12 +32,18 @@
 #include "kernels/body/yin.h"
 
 #ifndef MSENSE_INFERENCE_ONLY
+#include "kernels/body/backward.h"
 #include "kernels/body/descent.h"
 #include "kernels/body/dual.h"
 #include "kernels/body/expectation.h"
 
 static const msense_training_kernels training_kernels = {
-    .transpose = transpose,
+    .unpatch = unpatch,
+    .depthwise_back = depthwise_back,
+    .unpool = unpool,
+    .step_cell_back = step_cell_back,
+    .channel_means = channel_means,
+    .blend = blend,
     .chain_activation = chain_activation,
     .drop = drop,
     .descend = descend,
@@ -69,6 +80,15 @@ const msense_kernels KERNELS = {
     .logarithm = logarithm,
     .rasta = rasta,
     .normalize = normalize,
+    .transpose = transpose,
+    .combine = combine,
+    .patches = patches,
+    .pool = pool,
+    .quantize = quantize,
+    .dequantize = dequantize,
+    .affine = affine,
+    .depthwise = depthwise,
+    .step_cell = step_cell,
     .multiply = multiply,
     .activate = activate,
     .softmax = softmax,

@@ -30,6 +30,12 @@ typedef struct msense_fork {
     uint32_t link;
 } msense_fork;
 
+static inline const msense_fork *msense_next_fork(const msense_fork *fork, unsigned feature_bits,
+                                                  const float *row) {
+    return fork + (fork->link >> feature_bits) +
+           (row[fork->link & ((1U << feature_bits) - 1)] > fork->threshold.real);
+}
+
 typedef struct msense_trees {
     const msense_fork *forks;
     const uint32_t *roots;

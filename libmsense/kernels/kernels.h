@@ -8,6 +8,8 @@
 
 #include "kernels/classifiers.h"
 #include "kernels/features.h"
+#include "kernels/int8.h"
+#include "kernels/network.h"
 #include "kernels/product.h"
 #include "kernels/training.h"
 
@@ -60,11 +62,25 @@ struct msense_kernels {
     /* The state has a mean and a variance for each column. */
     void (*normalize)(msense_matrix rows, size_t seen, size_t memory, bool scale, float *state,
                       float *out);
+    void (*transpose)(msense_matrix matrix, float *out);
+    void (*combine)(msense_operation operation, const float *a, const float *b, size_t count,
+                    float *out);
+    void (*patches)(const msense_tile *tile, const msense_patching *patching, void *out);
+    void (*pool)(const msense_geometry *geometry, msense_pooling pooling, const float *in,
+                 float *out);
+    void (*quantize)(const msense_rounding *rounding, msense_matrix rows, uint8_t *out,
+                     size_t out_stride);
+    void (*dequantize)(const uint8_t *values, size_t count, int32_t zero, float scale, float *out);
 
     /* These may fuse. */
     void (*multiply)(const msense_product *product);
     void (*activate)(msense_activation activation, float *values, size_t count);
-    void (*softmax)(msense_matrix rows, float *out);
+    /* Given `log_sums`, also writes the log of each row's sum of exponentials. */
+    void (*softmax)(msense_matrix rows, float *out, float *log_sums);
+    void (*affine)(msense_matrix rows, msense_matrix terms, float *out);
+    /* The weights are taps x channels, and padded as a right-hand matrix is. */
+    void (*depthwise)(const msense_tile *tile, const float *weights, const float *bias, float *out);
+    void (*step_cell)(const msense_cell_step *step);
     /* Writes rows x `count` log-likelihoods, for mixtures that follow `first` in its arrays. */
     void (*score_mixtures)(const msense_mixture *first, size_t count, msense_matrix rows,
                            float *out, void *scratch);

@@ -8,3 +8,12 @@ void msense_pack_panels(msense_left source, size_t depth, size_t columns, float 
                 *panels++ = source.data[row * source.row_stride + column * source.column_stride];
     }
 }
+
+void msense_unpack_panels(const float *panels, size_t depth, size_t columns, float *out,
+                          size_t stride) {
+    for (size_t first = 0; first < columns; first += MSENSE_PANEL) {
+        const size_t width = msense_min(MSENSE_PANEL, columns - first);
+        for (size_t row = 0; row < depth; row++, panels += width)
+            msense_copy(out + row * stride + first, panels, width);
+    }
+}

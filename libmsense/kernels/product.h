@@ -31,6 +31,7 @@ typedef struct msense_product {
     msense_left left;
     msense_right right;
     const float *bias; /* per column, or NULL */
+    bool accumulate;   /* add to what `out` holds, in place of a bias */
     float *out;
     size_t out_stride;
 } msense_product;
@@ -58,5 +59,9 @@ static inline uint64_t msense_padded(uint64_t depth, uint64_t columns) {
 
 /* Writes a depth x columns matrix as panels. */
 void msense_pack_panels(msense_left source, size_t depth, size_t columns, float *panels);
+
+/* The reverse, into rows that are `stride` floats apart. */
+void msense_unpack_panels(const float *panels, size_t depth, size_t columns, float *out,
+                          size_t stride);
 
 #endif

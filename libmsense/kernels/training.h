@@ -2,8 +2,7 @@
 #ifndef MSENSE_KERNELS_TRAINING_H
 #define MSENSE_KERNELS_TRAINING_H
 
-#include "base/portable.h"
-#include "msense/classifiers.h"
+#include "kernels/network.h"
 
 struct msense_mixture;
 
@@ -47,13 +46,29 @@ typedef struct msense_dual {
 #define MSENSE_LEAST_CURVATURE 1e-12F
 
 typedef struct msense_training_kernels {
-    void (*transpose)(msense_matrix matrix, float *out);
     /* Multiplies gradients by the activation's slope where it gave `outputs`. */
     void (*chain_activation)(msense_activation activation, const float *outputs, float *gradients,
                              size_t count);
     /* Zeroes a `share` of the values, which `key` picks, and scales up the rest. */
     void (*drop)(const float *values, size_t count, float share, uint32_t key, float *out);
     void (*descend)(const msense_descent *descent, const msense_parameters *parameters);
+
+    /* These three add to the gradients of the input, and of depthwise weights. */
+    void (*unpatch)(const msense_tile *gradients, const msense_patching *patching,
+                    const float *patches);
+    void (*depthwise_back)(const msense_tile *tile, const float *weights, const float *gradients,
+                           float *weight_gradients, float *input_gradients);
+    void (*unpool)(const msense_geometry *geometry, msense_pooling pooling, const float *in,
+                   const float *out, const float *gradients, float *in_gradients);
+    /* Replaces the gates with their gradients, and the gradients of the step's output and memory
+     * with those of the step before, as far as they do not go through the state's weights. */
+    void (*step_cell_back)(const msense_cell_step *step, float *output_gradients,
+                           float *memory_gradients);
+    /* Each column's means of w and of w x (x - centre), where w is `weights` or else x - centre. */
+    void (*channel_means)(msense_matrix rows, const float *centres, const float *weights,
+                          float *firsts, float *seconds);
+    /* gradient x terms[0] + terms[1] + x x terms[2], where each of the terms is a row. */
+    void (*blend)(msense_matrix rows, const float *gradients, const float *terms, float *out);
 
     /* Adds the rows to the moments, and returns their total log-likelihood. */
     double (*expect)(const struct msense_mixture *mixture, const float *means, msense_matrix rows,

@@ -17,6 +17,10 @@ msense_model_info msense_model_describe(const msense_model *model) {
                                .rowwise = rowwise};
 }
 
+size_t msense_model_dimension(const msense_model *model, size_t index) {
+    return index < MSENSE_MAX_DIMENSIONS ? model->dimensions[index] : 0;
+}
+
 /* Works back along the first inputs. */
 static size_t shortest_input(const msense_model *model, size_t value) {
     uint64_t rows = 1;
@@ -67,7 +71,8 @@ msense_stage_info msense_model_stage(const msense_model *model, size_t stage) {
         bytes += record->table[slot].size;
     return (msense_stage_info){.kind = record->kind->name,
                                .input = record->input[0],
-                               .width = record->out.width,
+                               .second_input = record->input[1],
+                               .width = msense_number_count(&record->out),
                                .bytes = bytes,
                                .work = record->kind->work ? record->kind->work(record) : 0};
 }

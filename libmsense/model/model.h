@@ -8,6 +8,7 @@ struct msense_model {
     const void *bytes;
     size_t size;
     msense_shape input;
+    uint32_t dimensions[MSENSE_MAX_DIMENSIONS];
     bool audio;
     msense_stage *stages;
     size_t stage_count;

@@ -103,8 +103,8 @@ static msense_status read_output(reader *in, const msense_model *model, msense_o
     size_t strings = 0;
     for (size_t i = 0; i < output->text.size; i++)
         strings += text[i] == '\0';
-    if (in->broken || strings == 0 || strings - 1 != output->labels ||
-        text[output->text.size - 1] != '\0' ||
+    if (in->broken || msense_shape_of(model, output->value)->int8_count > 0 || strings == 0 ||
+        strings - 1 != output->labels || text[output->text.size - 1] != '\0' ||
         (output->labels != 0 && output->labels != msense_shape_of(model, output->value)->width))
         return damaged("an output does not fit its value or its labels", error);
     return MSENSE_OK;
@@ -156,6 +156,7 @@ msense_status msense_model_open(const void *bytes, size_t size,
     msense_model *opened = lay_out(&layout, stages, outputs);
     opened->bytes = bytes;
     opened->size = size;
+    memcpy(opened->dimensions, header + MSENSE_DIMENSION_WORDS, sizeof opened->dimensions);
     opened->audio = header[MSENSE_AUDIO_WORD] != 0;
     opened->input = (msense_shape){.width = header[MSENSE_WIDTH_WORD],
                                    .rate = (msense_setting){header[MSENSE_RATE_WORD]}.real};

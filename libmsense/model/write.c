@@ -1,4 +1,4 @@
-/* Turning a builder's stages into a model file, and a model's back into a builder's. */
+/* Turning a builder's stages into a model file. */
 #include "model/format.h"
 #include "model/load.h"
 
@@ -69,6 +69,7 @@ static void write_header(uint8_t *bytes, size_t size, const msense_builder *buil
         [MSENSE_AUDIO_WORD] = builder->audio,
         [MSENSE_STAGES_WORD] = (uint32_t)builder->stage_count,
         [MSENSE_OUTPUTS_WORD] = (uint32_t)builder->output_count};
+    memcpy(header + MSENSE_DIMENSION_WORDS, builder->dimensions, sizeof builder->dimensions);
     memcpy(bytes, header, sizeof header);
     header[MSENSE_CHECKSUM_WORD] = msense_checksum(bytes, size);
     memcpy(bytes, header, sizeof header);
@@ -101,37 +102,4 @@ msense_status msense_builder_finish(msense_builder *builder, msense_model **mode
     const msense_status status = write_and_open(builder, model, error);
     builder->output_count = 0; /* so that more stages can follow */
     return status;
-}
-
-msense_status msense_add_model(msense_builder *builder, const msense_model *model,
-                               bool with_outputs, msense_error *error) {
-    const float rate = msense_builder_rate(builder);
-    MSENSE_REQUIRE(model->input.width == msense_builder_width(builder),
-                   "the model takes rows of %zu, and would be given rows of %zu",
-                   (size_t)model->input.width, msense_builder_width(builder));
-    MSENSE_REQUIRE(model->input.rate == 0 || model->input.rate == rate,
-                   "the model takes %zu Hz, and would be given %zu Hz", (size_t)model->input.rate,
-                   (size_t)rate);
-    builder->audio |= model->audio;
-    const size_t input = builder->current;
-    const size_t before = builder->stage_count;
-    for (size_t i = 0; i < model->stage_count; i++) {
-        msense_stage stage = model->stages[i];
-        builder->current = stage.input[0] == 0 ? input : before + stage.input[0];
-        stage.input[1] = (uint16_t)(stage.input[1] == 0 ? input : before + stage.input[1]);
-        for (size_t slot = 0; slot < MSENSE_MAX_TABLES; slot++)
-            if (stage.table[slot].size > 0)
-                msense_copy_table(builder, &stage, slot, stage.table[slot].data,
-                                  stage.table[slot].size / 4);
-        MSENSE_TRY(msense_append(builder, stage, error));
-    }
-    for (size_t i = 0; with_outputs && i < model->output_count; i++) {
-        msense_output output = model->outputs[i];
-        output.value = (uint32_t)(output.value == 0 ? input : before + output.value);
-        char *text;
-        MSENSE_TRY(msense_append_output(builder, output, output.text.data, &text, error));
-        memcpy(text, output.text.data, output.text.size);
-    }
-    builder->current = model->outputs[0].value == 0 ? input : before + model->outputs[0].value;
-    return MSENSE_OK;
 }

@@ -6,18 +6,20 @@ enum { COLUMNS };
 
 static const char *check(msense_stage *stage) {
     stage->out.width = stage->table[COLUMNS].size / 4;
-    return msense_table_is_below(stage, COLUMNS, stage->in[0].width)
-               ? NULL
-               : "it names a column that does not exist";
+    const int32_t *columns = stage->table[COLUMNS].data;
+    for (size_t i = 0; i < stage->out.width; i++)
+        if (columns[i] < -1 || columns[i] >= (int32_t)stage->in[0].width)
+            return "it names a column that does not exist";
+    return NULL;
 }
 
 static size_t run(const msense_call *call) {
     const msense_stage *stage = call->stage;
-    const uint32_t *columns = stage->table[COLUMNS].data;
+    const int32_t *columns = stage->table[COLUMNS].data;
     float *out = call->out;
     for (size_t row = 0; row < call->rows; row++)
         for (size_t i = 0; i < stage->out.width; i++)
-            *out++ = call->in[0][row * stage->in[0].width + columns[i]];
+            *out++ = columns[i] < 0 ? 0 : (call->in[0] + row * stage->in[0].width)[columns[i]];
     return call->rows;
 }
 

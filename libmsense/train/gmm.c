@@ -115,8 +115,8 @@ msense_status msense_train_gmm(msense_builder *builder, const msense_examples *e
     MSENSE_TRY(check_config(config, error));
     msense_training training;
     msense_status status = msense_begin_training(
-        builder, examples, true, config->standardize ? MSENSE_STANDARDIZED : MSENSE_UNSCALED,
-        context, &training, error);
+        builder, examples, MSENSE_ROWS_OR_CLIPS,
+        config->standardize ? MSENSE_STANDARDIZED : MSENSE_UNSCALED, context, &training, error);
     if (status == MSENSE_OK) {
         const msense_gmm_config settled = settle(*config, &training);
         status = train(builder, &training, &settled, examples->ends != NULL, error);

@@ -45,20 +45,19 @@ static msense_status fit_scale(msense_builder *builder, msense_matrix rows, msen
                             (msense_matrix){gains, 1, width}, error);
 }
 
-static msense_status check_rows(const msense_builder *builder, msense_matrix rows,
-                                const msense_kernels *kernels, msense_error *error) {
+static msense_status check_rows(size_t width, msense_matrix rows, const msense_kernels *kernels,
+                                msense_error *error) {
     MSENSE_REQUIRE(rows.rows >= 1 && rows.rows <= INT32_MAX, "rows: there must be from 1 to 2^31");
-    if (rows.width == msense_builder_width(builder) &&
-        kernels->all_finite(rows.data, rows.rows * rows.width))
+    if (rows.width == width && kernels->all_finite(rows.data, rows.rows * rows.width))
         return MSENSE_OK;
-    return msense_require_matrix("rows", rows, rows.rows, msense_builder_width(builder), error);
+    return msense_require_matrix("rows", rows, rows.rows, width, error);
 }
 
 msense_status msense_train_scale(msense_builder *builder, msense_matrix rows,
                                  const msense_context *context, msense_error *error) {
     msense_training training = {.pool = {.allocator = context->allocator}};
     MSENSE_TRY(msense_find_kernels(context->simd, &training.kernels, error));
-    MSENSE_TRY(check_rows(builder, rows, training.kernels, error));
+    MSENSE_TRY(check_rows(rows.width, rows, training.kernels, error));
     const msense_status status =
         fit_scale(builder, rows, MSENSE_STANDARDIZED, &training, NULL, error);
     msense_pool_release(&training.pool);
@@ -105,7 +104,6 @@ static msense_status sort_by_class(const msense_examples *examples, msense_train
         counts[examples->labels[i]]++;
     }
     for (size_t c = 0; c < examples->classes; c++) {
-        MSENSE_REQUIRE(counts[c] > 0, "class %zu has no example", c);
         next[c + 1] += next[c];
         weights[c] = examples->class_weights ? examples->class_weights[c] : 1;
     }
@@ -125,18 +123,41 @@ static msense_status sort_by_class(const msense_examples *examples, msense_train
     return MSENSE_OK;
 }
 
+static msense_status take_targets(const msense_examples *examples, msense_training *training,
+                                  msense_error *error) {
+    MSENSE_TRY(msense_require_matrix("targets", examples->targets, examples->rows.rows,
+                                     examples->targets.width, error));
+    size_t *starts = MSENSE_TAKE(&training->pool, size_t, 2);
+    if (!starts)
+        return msense_out_of_memory(error);
+    starts[1] = examples->rows.rows;
+    training->rows = examples->rows;
+    training->targets = examples->targets;
+    training->classes = 1;
+    training->starts = starts;
+    training->examples = starts + 1;
+    return MSENSE_OK;
+}
+
 msense_status msense_begin_training(msense_builder *builder, const msense_examples *examples,
-                                    bool clips, msense_scaling scaling,
+                                    msense_accepted accepted, msense_scaling scaling,
                                     const msense_context *context, msense_training *training,
                                     msense_error *error) {
     *training = (msense_training){.pool = {.allocator = context->allocator}, .context = context};
-    MSENSE_REQUIRE(clips || !examples->ends, "ends: this classifier takes one row per example");
+    MSENSE_REQUIRE(accepted == MSENSE_ROWS_OR_CLIPS || !examples->ends,
+                   "ends: this classifier takes one row per example");
     MSENSE_TRY(msense_find_kernels(context->simd, &training->kernels, error));
-    MSENSE_TRY(check_rows(builder, examples->rows, training->kernels, error));
+    MSENSE_TRY(check_rows(msense_builder_width(builder), examples->rows, training->kernels, error));
+    if (examples->targets.data) {
+        MSENSE_REQUIRE(accepted == MSENSE_ROWS_OR_TARGETS, "targets: this classifier takes labels");
+        return take_targets(examples, training, error);
+    }
     MSENSE_TRY(check_examples(examples, error));
     float *rows =
         MSENSE_TAKE(&training->pool, float, (uint64_t)examples->rows.rows * examples->rows.width);
     MSENSE_TRY(sort_by_class(examples, training, rows, error));
+    for (size_t c = 0; accepted != MSENSE_ROWS_OR_TARGETS && c < training->classes; c++)
+        MSENSE_REQUIRE(training->examples[c] > 0, "class %zu has no example", c);
     if (scaling == MSENSE_UNSCALED)
         return MSENSE_OK;
     return fit_scale(builder, training->rows, scaling, training, rows, error);

@@ -10,12 +10,20 @@
 
 typedef enum msense_scaling { MSENSE_UNSCALED, MSENSE_CENTRED, MSENSE_STANDARDIZED } msense_scaling;
 
+/* What a trainer takes besides labelled rows. */
+typedef enum msense_accepted {
+    MSENSE_ROWS,
+    MSENSE_ROWS_OR_CLIPS,
+    MSENSE_ROWS_OR_TARGETS
+} msense_accepted;
+
 typedef struct msense_training {
     msense_pool pool; /* for the trainer too, which releases it whether or not it got to begin */
     const msense_context *context;
     const msense_kernels *kernels;
 
     msense_matrix rows;
+    msense_matrix targets; /* if there are any, all rows are in one class, and as they were given */
     const uint32_t *labels; /* per row */
     size_t classes;
     const size_t *starts;   /* class c has the rows from starts[c] up to starts[c + 1] */
@@ -23,9 +31,9 @@ typedef struct msense_training {
     const float *weights;   /* per class */
 } msense_training;
 
-/* Appends the stage that scales rows as these are scaled. `clips` allows examples of many rows. */
+/* Appends the stage that scales rows as these are scaled. */
 msense_status msense_begin_training(msense_builder *builder, const msense_examples *examples,
-                                    bool clips, msense_scaling scaling,
+                                    msense_accepted accepted, msense_scaling scaling,
                                     const msense_context *context, msense_training *training,
                                     msense_error *error);
 

@@ -43,6 +43,7 @@ if TYPE_CHECKING:
         SilenceGate,
         SpectralShape,
         Spectrogram,
+        Stack,
         Statistics,
         Summary,
         Welch,
@@ -50,6 +51,7 @@ if TYPE_CHECKING:
         ZeroCrossings,
         window,
     )
+    from msense.networks import NetworkClassifier, NetworkRegressor, fine_tune, layers, presets
     from msense.selection import SelectFeatures
     from msense.study import Report, compare
 
@@ -75,6 +77,8 @@ __all__ = [
     "Loudest",
     "Model",
     "Motion",
+    "NetworkClassifier",
+    "NetworkRegressor",
     "Normalize",
     "Notch",
     "Pitch",
@@ -87,6 +91,7 @@ __all__ = [
     "SilenceGate",
     "SpectralShape",
     "Spectrogram",
+    "Stack",
     "Statistics",
     "Summary",
     "TreeClassifier",
@@ -96,9 +101,12 @@ __all__ = [
     "__version__",
     "compare",
     "convert",
+    "fine_tune",
     "irfft",
+    "layers",
     "load",
     "load_dataset",
+    "presets",
     "read_signal",
     "rfft",
     "simd_levels",
@@ -107,7 +115,16 @@ __all__ = [
 ]
 
 # These take up to a second to import, which running a saved model should not pay. Lightest first.
-_DEFERRED = ("data", "frontends", "classifiers", "selection", "augmentation", "conversion", "study")
+_DEFERRED = (
+    "data",
+    "frontends",
+    "classifiers",
+    "selection",
+    "augmentation",
+    "conversion",
+    "networks",
+    "study",
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -80,3 +80,7 @@ def unpack(rows: NDArray[Any], ends: Ends) -> NDArray[Any]:
     if len(ends) > 0 and (lengths == lengths[0]).all():
         return rows.reshape(len(ends), lengths[0], *rows.shape[1:])
     return pack([rows[end - length : end] for end, length in zip(ends, lengths, strict=True)])
+
+
+def squeezed(shape: Sequence[int]) -> tuple[int, ...]:
+    return tuple(size for size in shape if size != 1)

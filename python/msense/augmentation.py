@@ -16,6 +16,22 @@ from msense.settings import configure, parameters, whole
 from msense.steps import steps_of
 
 
+def augment_config(
+    snr_db: tuple[float, float] | None = None,
+    gain_db: float = 0,
+    shift: float = 0,
+    rotation: float = 0,
+) -> Any:
+    least, most = (0, 0) if snr_db is None else snr_db
+    changes = {
+        "shift": shift,
+        "rotation": rotation,
+        "gain_db": gain_db,
+        "noise": snr_db is not None,
+    }
+    return configure(native.augment_config(), **changes, least_snr_db=least, most_snr_db=most)
+
+
 @parameters
 class Augmented(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     """Fits a pipeline on the clips and on `copies` changed copies of each. Predicting is unchanged.
@@ -38,16 +54,7 @@ class Augmented(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
 
     def vary(self, X: Any, copy: int = 0) -> list[Floats]:
         """One changed copy of each clip. It depends on that clip and on `copy` alone."""
-        least, most = (0, 0) if self.snr_db is None else self.snr_db
-        config = configure(
-            native.augment_config(),
-            shift=self.shift,
-            rotation=self.rotation,
-            gain_db=self.gain_db,
-            noise=self.snr_db is not None,
-            least_snr_db=least,
-            most_snr_db=most,
-        )
+        config = augment_config(self.snr_db, self.gain_db, self.shift, self.rotation)
         seed = whole("random_state", self.random_state) << 32 | copy
         clips = self._clips(X)
         varied = [np.empty(clip.shape, np.float32) for clip in clips]

@@ -10,7 +10,16 @@ from numpy.typing import NDArray
 
 from msense import _native as native
 from msense import runtime
-from msense.arrays import Clips, Floats, as_clips, as_floats, as_signal, check_rate, unpack
+from msense.arrays import (
+    Clips,
+    Floats,
+    as_clips,
+    as_floats,
+    as_signal,
+    check_rate,
+    squeezed,
+    unpack,
+)
 from msense.engine import Engine, LocalEngine, Profile
 from msense.files import PathLike, write_atomically
 from msense.outputs import Output, describe_output
@@ -35,7 +44,7 @@ class ClipError(ValueError):
 @dataclass(frozen=True)
 class Stage:
     kind: str
-    input: int  # 0 is the model's input, and n the output of stage n - 1
+    inputs: tuple[int, ...]  # 0 is the model's input, and n the output of stage n - 1
     width: int
     nbytes: int
     work: int  # operations for each row read, estimated from the shapes
@@ -62,6 +71,9 @@ class Model:
         self.rate: float = info.rate
         self.width: int = info.width
         self.nbytes: int = info.size
+        sizes = (native.model_dimension(handle, axis) for axis in range(native.MAX_DIMENSIONS))
+        self.dimensions: tuple[int, ...] = tuple(filter(None, sizes)) or (info.width,)
+        self.largest_difference: float | None = None  # from its source, if `convert` checked that
         self.audio: bool = info.audio
         self.takes_rows: bool = takes_rows and info.rowwise and info.rate == 0
         outputs = [describe_output(handle, index) for index in range(info.outputs)]
@@ -92,7 +104,10 @@ class Model:
     def stages(self) -> list[Stage]:
         count = native.model_describe(self.handle).stages
         infos = (native.model_stage(self.handle, index) for index in range(count))
-        return [Stage(s.kind, s.input, s.width, s.bytes, s.work) for s in infos]
+        return [
+            Stage(s.kind, tuple(dict.fromkeys((s.input, s.second_input))), s.width, s.bytes, s.work)
+            for s in infos
+        ]
 
     def __repr__(self) -> str:
         kinds = " > ".join(stage.kind for stage in self.stages)
@@ -162,6 +177,17 @@ class Model:
         native.add_model(builder, self.handle, True)
         return Model(native.builder_finish(builder)).on(self.target)
 
+    def stepwise(self) -> "Model":
+        """A recurrent network that takes its steps as they come, and gives a result after each.
+
+        Its state lasts until the end of a clip, so the last result is that of the whole sequence.
+        """
+        builder = native.builder_new(
+            self.dimensions[-1] if self.takes_rows else self.width, self.rate
+        )
+        native.add_stepwise(builder, self.handle)
+        return Model(native.builder_finish(builder)).on(self.target)
+
     def stream(
         self,
         output: str | None = None,
@@ -200,13 +226,20 @@ class Model:
         if not self.takes_rows:
             return as_clips(X, rate=self.rate, pcm=self.audio)
         rows = as_floats(X, "X")
-        if rows.ndim != 2 or rows.shape[1] != self.width:
-            raise ValueError(f"X must be rows x {self.width} features, not {rows.shape}")
-        return [rows]
+        if rows.ndim < 2 or (
+            rows.shape[1:] != (self.width,)
+            and squeezed(rows.shape[1:]) != squeezed(self.dimensions)
+        ):
+            raise ValueError(
+                f"X must be rows x {' x '.join(map(str, self.dimensions))}, not {rows.shape}"
+            )
+        return [rows.reshape(len(rows), self.width)]
 
     def _gather(self, X: Any, output: Output, rate: float | None, decide: bool) -> NDArray[Any]:
         if decide and output.classes is None:
-            raise ValueError(f"the output {output.name!r} has no labels; use run()")
+            raise ValueError(
+                f"the output {output.name!r} has no labels; use run(), or convert it with labels="
+            )
         check_rate(rate, self.rate, "X")
         clips = self._clips(X)
         rows, ends = self._engine.run(clips, output.index)

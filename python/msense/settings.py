@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar, dataclass_transform
+from typing import Any, TypeAlias, TypeVar, dataclass_transform
 
 import numpy as np
 
 T = TypeVar("T")
+RandomState: TypeAlias = "int | np.random.RandomState | None"
 
 
 @dataclass_transform()
@@ -64,3 +65,9 @@ def window_samples(seconds: Any, hop: Any, rate: float) -> tuple[int, int]:
     """The length and the hop of sliding windows; without a hop they do not overlap."""
     length = samples_in("window", seconds, rate)
     return length, length if hop is None else samples_in("hop", hop, rate)
+
+
+def seed_from(state: RandomState) -> int:
+    """A number gives the same seed each time, and a generator or None a new one."""
+    source = state if isinstance(state, np.random.RandomState) else np.random.RandomState(state)
+    return int(source.randint(2**31))

@@ -26,7 +26,7 @@ struct Blobs {
         }
     }
     msense_examples examples() const {
-        return {matrix(rows, width), labels.data(), labels.size(), 3, nullptr, nullptr};
+        return {matrix(rows, width), labels.data(), labels.size(), 3, nullptr, nullptr, {}};
     }
 };
 
@@ -47,9 +47,9 @@ inline std::vector<Trainer> trainers() {
                 msense_dnn_config config = msense_dnn_defaults();
                 config.hidden = hidden;
                 config.depth = 2;
-                config.learning_rate = 0.03F;
-                config.epochs = 40;
-                config.validation = 0.2F;
+                config.fit.learning_rate = 0.03F;
+                config.fit.epochs = 40;
+                config.fit.validation = 0.2F;
                 return msense_train_dnn(builder, examples, &config, context, nullptr, &error);
             },
             [](auto *builder, auto *examples, auto *context) {
@@ -103,6 +103,65 @@ inline void add_eeg_features(msense_builder *builder) {
     EXPECT_OK(msense_add_context(builder, 2, 1, &error));
 }
 
+// Layers with random weights, over 6 x 5 x 4 values.
+namespace layers {
+
+inline const msense_geometry image = {{6, 3, 1, 1, 1, 1}, {5, 2, 1, 2, 0, 2}, 4};
+
+inline void conv(msense_builder *builder, size_t groups, msense_activation activation) {
+    EXPECT_OK(msense_add_conv(builder, &image, groups, matrix(noise(96 / groups, 0.3F), 4),
+                              matrix(noise(4, 0.3F), 4), activation, &error));
+}
+
+inline void dense(msense_builder *builder, size_t units, msense_activation activation) {
+    const Floats weights = noise(msense_builder_width(builder) * units, 0.2F);
+    EXPECT_OK(msense_add_dense(builder, matrix(weights, units), matrix(noise(units), units),
+                               activation, &error));
+}
+
+inline void recurrent(msense_builder *builder, const msense_recurrence &recurrence, size_t units) {
+    const size_t gates = (recurrence.cell == MSENSE_LSTM ? 4 : 3) * units;
+    const size_t inputs = msense_builder_width(builder) / std::max<size_t>(recurrence.steps, 1);
+    EXPECT_OK(msense_add_recurrent(builder, &recurrence, matrix(noise(inputs * gates, 0.3F), gates),
+                                   matrix(noise(units * gates, 0.3F), gates),
+                                   matrix(noise(2 * gates, 0.3F), gates), &error));
+}
+
+inline void convolutional(msense_builder *builder, msense_pooling pooling) {
+    conv(builder, 1, MSENSE_TANH);
+    const size_t skipped = msense_builder_value(builder);
+    conv(builder, 2, MSENSE_IDENTITY);
+    EXPECT_OK(msense_add_batch_norm(builder, 4, MSENSE_ELU, &error));
+    EXPECT_OK(msense_add_combine(builder, skipped, MSENSE_ADD, MSENSE_TANH, &error));
+    conv(builder, 4, MSENSE_SIGMOID);
+    EXPECT_OK(msense_add_combine(builder, skipped, MSENSE_MULTIPLY, MSENSE_IDENTITY, &error));
+    EXPECT_OK(msense_add_join(builder, skipped, &error));
+    const msense_geometry halves = {{12, 3, 2, 1, 1, 1}, {5, 2, 2, 1, 0, 1}, 4};
+    EXPECT_OK(msense_add_pool(builder, &halves, pooling, &error));
+    EXPECT_OK(msense_add_transpose(builder, 18, &error));
+    EXPECT_OK(msense_add_affine(builder, matrix(noise(6), 3), MSENSE_IDENTITY, &error));
+    EXPECT_OK(msense_add_activation(builder, MSENSE_TANH, &error));
+}
+
+inline void sequential(msense_builder *builder, size_t steps) {
+    recurrent(builder, {MSENSE_LSTM, steps, true, false}, 5);
+    recurrent(builder, {MSENSE_GRU, steps, true, steps > 0}, 17);
+    recurrent(builder, {MSENSE_LSTM, steps, steps == 0, steps > 0}, 3);
+}
+
+inline void int8(msense_builder *builder) {
+    const msense_quantization scale = {0.004F, -3};
+    EXPECT_OK(msense_add_quantize(builder, &scale, &error));
+    for (const size_t groups : {1, 4, 2})
+        EXPECT_OK(msense_add_conv_int8(builder, &image, groups, matrix(noise(96 / groups, 0.3F), 4),
+                                       {}, matrix(noise(4, 0.1F), 4),
+                                       groups == 4 ? MSENSE_RELU : MSENSE_IDENTITY, &scale,
+                                       &error));
+    EXPECT_OK(msense_add_dequantize(builder, &error));
+}
+
+} // namespace layers
+
 struct Specimen {
     const char *name;
     Model model;
@@ -148,6 +207,18 @@ inline std::vector<Specimen> specimens() {
                    EXPECT_OK(msense_add_motion(builder, MSENSE_MOTION_RICH, &error));
                }),
          true});
+    const auto stacked = [](const Steps &network) {
+        return build(4, 50, [&](auto *builder) {
+            EXPECT_OK(msense_add_windows(builder, 33, 20, &error));
+            EXPECT_OK(msense_add_stack(builder, 30, &error));
+            network(builder);
+        });
+    };
+    all.push_back(
+        {"cnn", stacked([](auto *b) { layers::convolutional(b, MSENSE_MAX_POOL); }), false});
+    all.push_back({"rnn", stacked([](auto *b) { layers::sequential(b, 30); }), false});
+    all.push_back({"int8", stacked(layers::int8), true});
+    all.push_back({"stepping", build(4, 50, [](auto *b) { layers::sequential(b, 0); }), false});
     const Blobs blobs(5);
     const msense_examples examples = blobs.examples();
     const msense_context context = msense_context_defaults();

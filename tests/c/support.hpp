@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 #include <msense.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <functional>

@@ -62,7 +62,7 @@ def test_python_runs_a_model_that_c_trained(installed, tmp_path, rng):
 def test_the_library_never_allocates_prints_exits_or_keeps_mutable_globals(installed):
     allowed = re.compile(
         r"msense_\w+|mem(cpy|move|set|cmp)|strlen|(sin|cos|sincos|exp|log|pow|sqrt|floor)f?"
-        r"|__cpu_model|__popcountdi2|__stack_chk_\w+|_GLOBAL_OFFSET_TABLE_"
+        r"|__cpu_(model|features2)|__popcountdi2|__stack_chk_\w+|_GLOBAL_OFFSET_TABLE_"
     )
     library = installed / "lib" / "libmsense.a"
     needed = re.findall(r":(\w+)\.c\.o: +U (\w+)", output_of("nm", "-A", library))

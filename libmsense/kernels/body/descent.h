@@ -2,29 +2,14 @@
 #pragma once
 #include "kernels/body/vector.h"
 
-static void transpose(msense_matrix matrix, float *out) {
-    for (size_t row = 0; row < matrix.rows; row += LANES)
-        for (size_t column = 0; column < matrix.width; column += LANES) {
-            const size_t rows_left = matrix.rows - row;
-            const size_t columns_left = matrix.width - column;
-            const float *from = matrix.data + row * matrix.width + column;
-            vf block[LANES];
-            UNROLL
-            for (size_t i = 0; i < LANES; i++)
-                block[i] =
-                    vload_up_to(from + msense_min(i, rows_left - 1) * matrix.width, columns_left);
-            vtranspose(block);
-            UNROLL
-            for (size_t i = 0; i < LANES; i++)
-                if (i < columns_left)
-                    vstore_up_to(out + (column + i) * matrix.rows + row, block[i], rows_left);
-        }
-}
-
 INLINE vf chained(msense_activation activation, vf output, vf gradient) {
     switch (activation) {
     case MSENSE_RELU:
         return vselect(output > 0, gradient, vsplat(0));
+    case MSENSE_RELU6:
+        return vselect((output > 0) & (output < 6), gradient, vsplat(0));
+    case MSENSE_ELU:
+        return vselect(output > 0, gradient, gradient * (output + 1));
     case MSENSE_SIGMOID:
         return gradient * output * (1 - output);
     case MSENSE_TANH:
@@ -36,7 +21,7 @@ INLINE vf chained(msense_activation activation, vf output, vf gradient) {
 
 static void chain_activation(msense_activation activation, const float *outputs, float *gradients,
                              size_t count) {
-    for (size_t i = 0; i < count; i += LANES) {
+    for (size_t i = 0; activation != MSENSE_IDENTITY && i < count; i += LANES) {
         const size_t left = count - i;
         const vf gradient = vload_up_to(gradients + i, left);
         vstore_up_to(gradients + i, chained(activation, vload_up_to(outputs + i, left), gradient),
@@ -56,11 +41,6 @@ static void drop(const float *values, size_t count, float share, uint32_t key, f
         const vf kept = vload_up_to(values + i, count - i) * gain;
         vstore_up_to(out + i, vselect(chance < share, vsplat(0), kept), count - i);
     }
-}
-
-/* What decays step by step would become denormal, and slow every product that reads it. */
-INLINE vf flushed(vf x) {
-    return vselect(vabs(x) < 1e-15F, vsplat(0), x);
 }
 
 static void descend(const msense_descent *descent, const msense_parameters *parameters) {

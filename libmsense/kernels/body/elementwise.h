@@ -81,50 +81,6 @@ static void mix(msense_matrix rows, msense_matrix matrix, float *out) {
         }
 }
 
-INLINE vf activated(msense_activation activation, vf x) {
-    switch (activation) {
-    case MSENSE_RELU:
-        return vmax(vsplat(0), x);
-    case MSENSE_SIGMOID:
-        return 1 / (1 + vexp(-x, MAY_FUSE));
-    case MSENSE_TANH:
-        return 1 - 2 / (1 + vexp(x + x, MAY_FUSE));
-    default:
-        return x;
-    }
-}
-
-static void activate(msense_activation activation, float *values, size_t count) {
-    if (activation == MSENSE_IDENTITY)
-        return;
-    for (size_t i = 0; i < count; i += LANES)
-        vstore_up_to(values + i, activated(activation, vload_up_to(values + i, count - i)),
-                     count - i);
-}
-
-/* Rows are usually much narrower than a vector, so only the costly part is done in vectors, across
- * the ends of rows. */
-static void softmax(msense_matrix rows, float *out) {
-    const size_t count = rows.rows * rows.width;
-    for (size_t start = 0; start < count; start += rows.width) {
-        float peak = rows.data[start];
-        for (size_t i = start + 1; i < start + rows.width; i++)
-            peak = rows.data[i] > peak ? rows.data[i] : peak;
-        for (size_t i = start; i < start + rows.width; i++)
-            out[i] = rows.data[i] - peak;
-    }
-    for (size_t i = 0; i < count; i += LANES)
-        vstore_up_to(out + i, vexp(vload_up_to(out + i, count - i), MAY_FUSE), count - i);
-    for (size_t start = 0; start < count; start += rows.width) {
-        float sum = 0;
-        for (size_t i = start; i < start + rows.width; i++)
-            sum += out[i];
-        const float share = 1 / sum;
-        for (size_t i = start; i < start + rows.width; i++)
-            out[i] *= share;
-    }
-}
-
 INLINE vf whole_power(vf base, unsigned degree) {
     vf power = vsplat(1);
     for (; degree > 0; degree /= 2, base *= base)

@@ -9,15 +9,11 @@ enum { WALKS = LANES == 1 ? 2 : 8 };
 INLINE void walk(const msense_trees *trees, const msense_fork **forks, const float *row,
                  size_t row_stride, size_t walks) {
     const unsigned bits = trees->feature_bits;
-    const uint32_t feature_mask = (1U << bits) - 1;
     for (uint32_t moving = 1; moving != 0;) {
         moving = 0;
         UNROLL
         for (size_t i = 0; i < walks; i++) {
-            const uint32_t link = forks[i]->link;
-            const bool exceeds =
-                row[i * row_stride + (link & feature_mask)] > forks[i]->threshold.real;
-            forks[i] += (link >> bits) + exceeds;
+            forks[i] = msense_next_fork(forks[i], bits, row + i * row_stride);
             moving |= forks[i]->link;
         }
     }

@@ -98,3 +98,22 @@ static void scatter_signals(msense_runs runs, size_t first, const vf *x, size_t 
                    out + g.run * length * runs.channels + g.channel, runs.channels, length,
                    g.count);
 }
+
+static void transpose(msense_matrix matrix, float *out) {
+    for (size_t row = 0; row < matrix.rows; row += LANES)
+        for (size_t column = 0; column < matrix.width; column += LANES) {
+            const size_t rows_left = matrix.rows - row;
+            const size_t columns_left = matrix.width - column;
+            const float *from = matrix.data + row * matrix.width + column;
+            vf block[LANES];
+            UNROLL
+            for (size_t i = 0; i < LANES; i++)
+                block[i] =
+                    vload_up_to(from + msense_min(i, rows_left - 1) * matrix.width, columns_left);
+            vtranspose(block);
+            UNROLL
+            for (size_t i = 0; i < LANES; i++)
+                if (i < columns_left)
+                    vstore_up_to(out + (column + i) * matrix.rows + row, block[i], rows_left);
+        }
+}

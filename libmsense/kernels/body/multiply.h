@@ -5,6 +5,9 @@
 /* A single row reuses no weights, so it needs more columns to keep the multipliers busy. */
 enum { ROW_VECTORS = 8 };
 
+/* Likewise, a single vector of columns needs more rows. */
+enum { TALL_ROWS = TILE_ROWS == 1 ? 1 : 8 };
+
 /* Columns from `column` on, whose rows in the right-hand matrix are `stride` floats apart. A tile
  * starts at a multiple of its own width, so it lies within a panel or covers whole panels. */
 typedef struct strip {
@@ -19,7 +22,9 @@ INLINE void multiply_tile(const msense_product *p, size_t row, strip at, size_t 
         p->right.data + at.column / MSENSE_PANEL * p->right.panel_stride + at.column % MSENSE_PANEL;
     const size_t columns_left = p->columns - at.column;
 
-    vf sums[TILE_ROWS][ROW_VECTORS];
+    float *out = p->out + row * p->out_stride + at.column;
+    const size_t out_stride = p->out_stride;
+    vf sums[TALL_ROWS][ROW_VECTORS];
     UNROLL
     for (size_t v = 0; v < vectors; v++) {
         const vf bias = p->bias
@@ -28,6 +33,13 @@ INLINE void multiply_tile(const msense_product *p, size_t row, strip at, size_t 
         UNROLL
         for (size_t r = 0; r < rows; r++)
             sums[r][v] = bias;
+    }
+    if (p->accumulate) {
+        UNROLL
+        for (size_t i = 0; i < rows * vectors; i++)
+            sums[i / vectors][i % vectors] =
+                vload_up_to(out + i / vectors * out_stride + i % vectors * LANES,
+                            columns_left - i % vectors * LANES);
     }
     for (size_t k = p->depth; k > 0; k--, left += p->left.column_stride, right += at.stride) {
         vf weights[ROW_VECTORS];
@@ -43,8 +55,6 @@ INLINE void multiply_tile(const msense_product *p, size_t row, strip at, size_t 
                 sums[r][v] = vfma(x, weights[v], sums[r][v]);
         }
     }
-    float *out = p->out + row * p->out_stride + at.column;
-    const size_t out_stride = p->out_stride;
     UNROLL
     for (size_t r = 0; r < rows; r++) {
         UNROLL
@@ -61,6 +71,8 @@ INLINE void multiply_tile(const msense_product *p, size_t row, strip at, size_t 
 INLINE strip multiply_strips(const msense_product *p, strip at, size_t end, size_t vectors) {
     for (; at.column + (vectors - 1) * LANES < end; at.column += vectors * LANES) {
         size_t row = 0;
+        for (; TALL_ROWS > 1 && vectors == 1 && row + TALL_ROWS <= p->rows; row += TALL_ROWS)
+            multiply_tile(p, row, at, TALL_ROWS, 1);
         if (vectors <= TILE_VECTORS) {
             for (; row + TILE_ROWS <= p->rows; row += TILE_ROWS)
                 multiply_tile(p, row, at, TILE_ROWS, vectors);

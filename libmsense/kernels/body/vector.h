@@ -64,6 +64,11 @@ INLINE vf vratio(vf dividend, vf divisor) {
     return vselect(divisor <= 0, vsplat(0), dividend / vselect(divisor <= 0, vsplat(1), divisor));
 }
 
+/* What decays step by step would become denormal, and slow every product that reads it. */
+INLINE vf flushed(vf x) {
+    return vselect(vabs(x) < 1e-15F, vsplat(0), x);
+}
+
 INLINE vf vload(const float *from) {
     return *(const unaligned_vf *)from;
 }

@@ -18,6 +18,16 @@ typedef __m256 vf;
 #define vfma _mm256_fmadd_ps
 #define vsqrt _mm256_sqrt_ps
 
+#define VECTOR_REGISTER "x"
+#define vload_bytes(from) _mm256_cvtepu8_epi32(_mm_loadu_si64(from))
+#define vstore_bytes(to, v) store_low_bytes(to, (__m256i)(v))
+
+INLINE void store_low_bytes(uint8_t *to, __m256i v) {
+    const __m128i shorts =
+        _mm_packs_epi32(_mm256_castsi256_si128(v), _mm256_extracti128_si256(v, 1));
+    _mm_storeu_si64(to, _mm_packus_epi16(shorts, shorts));
+}
+
 INLINE __m256i first_lanes(size_t count) {
     return _mm256_cmpgt_epi32(_mm256_set1_epi32((int)count),
                               _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));

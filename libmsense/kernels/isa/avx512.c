@@ -18,6 +18,10 @@ typedef __m512 vf;
 #define vfma _mm512_fmadd_ps
 #define vsqrt _mm512_sqrt_ps
 
+#define VECTOR_REGISTER "v"
+#define vload_bytes(from) _mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)(from)))
+#define vstore_bytes(to, v) _mm_storeu_si128((__m128i *)(to), _mm512_cvtepi32_epi8((__m512i)(v)))
+
 INLINE vf vload_first(const float *from, size_t count) {
     return _mm512_maskz_loadu_ps((__mmask16)((1U << count) - 1), from);
 }

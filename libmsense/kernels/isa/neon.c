@@ -15,6 +15,21 @@ typedef float32x4_t vf;
 #define vmax vmaxq_f32
 #define vsqrt vsqrtq_f32
 
+#define VECTOR_REGISTER "w"
+
+INLINE uint32x4_t vload_bytes(const uint8_t *from) {
+    uint32_t four;
+    __builtin_memcpy(&four, from, sizeof four);
+    return vmovl_u16(vget_low_u16(vmovl_u8(vreinterpret_u8_u32(vdup_n_u32(four)))));
+}
+
+INLINE void vstore_bytes(uint8_t *to, int32x4_t v) {
+    const int16x4_t shorts = vmovn_s32(v);
+    const int32_t four =
+        vget_lane_s32(vreinterpret_s32_s8(vmovn_s16(vcombine_s16(shorts, shorts))), 0);
+    __builtin_memcpy(to, &four, sizeof four);
+}
+
 INLINE vf vfma(vf a, vf b, vf c) {
     return vfmaq_f32(c, a, b);
 }

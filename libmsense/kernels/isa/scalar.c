@@ -9,6 +9,9 @@
 
 typedef float vf;
 
+#define VECTOR_REGISTER "r"
+#define vload_bytes(from) (*(from))
+#define vstore_bytes(to, v) (*(to) = (uint8_t)(v))
 #define vsqrt __builtin_sqrtf
 
 INLINE vf vmin(vf a, vf b) {

@@ -7,7 +7,7 @@ import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_random_state, column_or_1d
+from sklearn.utils import column_or_1d
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
@@ -18,7 +18,6 @@ from msense.arrays import Ends, Floats
 from msense.model import Model
 
 ClassWeight = Mapping[Any, float] | str | None
-RandomState = int | np.random.RandomState | None
 
 
 def holds_clips(X: Any) -> bool:
@@ -32,7 +31,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
     """After `fit`, `model_` is the trained `Model` and `classes_` holds the labels."""
 
     class_weight: ClassWeight
-    random_state: RandomState
     model_: Model
 
     def _train(self, builder: Any, examples: Any, context: Any) -> None:
@@ -47,8 +45,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
             )
         return validate_data(self, X, dtype=np.float32, order="C"), None
 
-    def _seed(self) -> int:
-        return int(check_random_state(self.random_state).randint(2**31))
+    def _builder(self, width: int) -> Any:
+        return native.builder_new(width, 0)
 
     def fit(self, X: Any, y: Any) -> Self:
         rows, ends = self._rows(X)
@@ -65,7 +63,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         texts, label_type = labels.encode(classes)
         weights = compute_class_weight(self.class_weight, classes=classes, y=y)
 
-        builder = native.builder_new(rows.shape[1], 0)
+        builder = self._builder(rows.shape[1])
         context = runtime.context(effective_n_jobs(getattr(self, "n_jobs", None)))
         self._train(builder, (rows, numbers, weights, ends), context)
         native.add_output(builder, "label", texts, label_type)

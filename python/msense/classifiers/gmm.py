@@ -5,9 +5,9 @@ import numpy as np
 
 from msense import _native as native
 from msense.arrays import Ends, Floats, as_clips, width_of
-from msense.classifiers.base import Classifier, ClassWeight, RandomState, holds_clips
+from msense.classifiers.base import Classifier, ClassWeight, holds_clips
 from msense.model import ClipError
-from msense.settings import choose, configure, parameters, zero_for_none
+from msense.settings import RandomState, choose, configure, parameters, seed_from, zero_for_none
 
 _METHODS = {"auto": native.GMM_AUTO, "alone": native.GMM_ALONE, "adapted": native.GMM_ADAPTED}
 
@@ -68,6 +68,6 @@ class GMMClassifier(Classifier):
             tolerance=self.tolerance,
             added_variance=self.added_variance,
             standardize=self.standardize,
-            seed=self._seed(),
+            seed=seed_from(self.random_state),
         )
         native.train_gmm(builder, examples, config, context)

@@ -5,8 +5,8 @@ from sklearn.utils.metaestimators import available_if
 
 from msense import _native as native
 from msense.arrays import Floats
-from msense.classifiers.base import Classifier, ClassWeight, RandomState
-from msense.settings import choose, configure, parameters, positive
+from msense.classifiers.base import Classifier, ClassWeight
+from msense.settings import RandomState, choose, configure, parameters, positive, seed_from
 
 KERNELS = {"linear": native.SVM_LINEAR, "poly": native.SVM_POLYNOMIAL, "rbf": native.SVM_RBF}
 
@@ -52,7 +52,7 @@ class SVMClassifier(Classifier):
             probability=self.probability,
             cache_bytes=int(positive("cache_mb", self.cache_mb) * 2**20),
             standardize=self.standardize,
-            seed=self._seed(),
+            seed=seed_from(self.random_state),
         )
         configure(
             config.similarity,

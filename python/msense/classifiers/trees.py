@@ -2,8 +2,8 @@ from dataclasses import KW_ONLY
 from typing import Any
 
 from msense import _native as native
-from msense.classifiers.base import Classifier, ClassWeight, RandomState
-from msense.settings import configure, parameters, zero_for_none
+from msense.classifiers.base import Classifier, ClassWeight
+from msense.settings import RandomState, configure, parameters, seed_from, zero_for_none
 
 
 @parameters
@@ -64,5 +64,5 @@ def _with_limits(config: Any, trees: TreeClassifier | ForestClassifier) -> Any:
         max_depth=depth,
         min_leaf=trees.min_leaf,
         min_weight_fraction_leaf=trees.min_weight_fraction_leaf,
-        seed=trees._seed(),
+        seed=seed_from(trees.random_state),
     )

@@ -18,7 +18,12 @@ def run(options: argparse.Namespace) -> None:
     for value, stage in enumerate(model.stages, 1):
         print(
             line(
-                value, stage.kind, stage.input, stage.width, f"{stage.nbytes:,}", f"{stage.work:,}"
+                value,
+                stage.kind,
+                ",".join(map(str, stage.inputs)),
+                stage.width,
+                f"{stage.nbytes:,}",
+                f"{stage.work:,}",
             )
         )
     for output in model.outputs.values():

@@ -1,49 +1,128 @@
-"""One model for the steps of a pipeline."""
+"""One model for a chain of steps."""
 
+import os
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 from sklearn.base import is_classifier
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from msense import _native as native
-from msense import labels
+from msense import labels as label_coding
+from msense.arrays import squeezed
 from msense.augmentation import Augmented
-from msense.classifiers import Classifier
-from msense.frontends import FrontEnd
-from msense.model import Model
+from msense.conversion.imported import Imported, read_network
+from msense.conversion.verification import largest_difference
+from msense.frontends import FrontEnd, Stack
+from msense.model import Model, load
 from msense.steps import steps_of
 
 
-def _add_step(builder: Any, step: Any) -> None:
-    if isinstance(step, FrontEnd):
-        step.append_to(builder)
-    elif isinstance(step, SelectorMixin):
-        native.add_select(builder, step.get_support(indices=True))
-    elif isinstance(step, Classifier):
+def _opened(step: Any, input_shape: Any) -> Any:
+    if isinstance(step, str | os.PathLike):
+        return load(step) if Path(step).suffix == ".msense" else read_network(step, input_shape)
+    if isinstance(step, Augmented):
+        check_is_fitted(step)
+        return convert(step.estimator_)
+    if type(step).__module__.startswith("msense.") and not isinstance(
+        step, FrontEnd | Model | SelectorMixin
+    ):
         check_is_fitted(step, "model_")
-        native.add_model(builder, step.model_.handle, False)
-    else:
-        from msense.conversion import scikit  # which imports most of scikit-learn
-
-        scikit.add(builder, step)
+        return step.model_
+    return step
 
 
-def convert(estimator: Any) -> Model:
-    """One model for a fitted front end, classifier, scikit-learn estimator or pipeline of them."""
-    if isinstance(estimator, Model):
-        return estimator
-    if isinstance(estimator, Augmented):
-        check_is_fitted(estimator)
-        return convert(estimator.estimator_)
-    steps = list(steps_of(estimator))
-    if not steps:
-        raise ValueError("there is nothing to convert")
-    width = getattr(steps[0], "n_channels_", None) or getattr(steps[0], "n_features_in_", 1)
-    rates = (step.input_rate for step in steps if isinstance(step, FrontEnd))
-    builder = native.builder_new(width, next(filter(None, rates), 0))
-    for step in steps:
-        _add_step(builder, step)
-    if is_classifier(steps[-1]):
-        native.add_output(builder, "label", *labels.encode(steps[-1].classes_))
+def _add_model(builder: Any, model: Model, before: Any, is_last: bool) -> None:
+    if isinstance(before, Stack) and len(squeezed(model.dimensions)) == 2:
+        given = before.dimensions(native.builder_width(builder))
+        if squeezed(given) != squeezed(model.dimensions):
+            raise ValueError(
+                f"the network takes {model.dimensions}, and Stack gives {given}; see its channels_first"
+            )
+    native.add_model(builder, model.handle, is_last)
+
+
+def _start(steps: list[Any]) -> Any:
+    first = steps[0]
+    width = (
+        getattr(first, "n_channels_", None)
+        or getattr(first, "n_features_in_", None)
+        or getattr(first, "width", 1)
+    )
+    rates = (
+        step.input_rate if isinstance(step, FrontEnd) else getattr(step, "rate", 0)
+        for step in steps
+    )
+    return native.builder_new(width, next(filter(None, rates), 0))
+
+
+def _chain(steps: list[Any], labels: Any, dtype: Any) -> Model:
+    builder = _start(steps)
+    last = steps[-1]
+    position = 0
+    while position < len(steps):
+        step, taken = steps[position], 1
+        if isinstance(step, FrontEnd):
+            step.append_to(builder)
+        elif isinstance(step, Model):
+            _add_model(
+                builder,
+                step,
+                position and steps[position - 1],
+                position == len(steps) - 1 and labels is None,
+            )
+        elif isinstance(step, SelectorMixin):
+            native.add_select(builder, step.get_support(indices=True))
+        else:
+            from msense.conversion import scikit  # which imports most of scikit-learn
+
+            taken = scikit.add(
+                builder, steps[position:], np.float32 if isinstance(steps[0], FrontEnd) else dtype
+            )
+        position += taken
+    if labels is None and not isinstance(last, Model) and is_classifier(last):
+        labels = last.classes_
+    if labels is not None:
+        native.add_output(builder, "label", *label_coding.encode(np.asarray(labels)))
     return Model(native.builder_finish(builder), takes_rows=not isinstance(steps[0], FrontEnd))
+
+
+def convert(
+    source: Any,
+    *,
+    labels: Sequence[Any] | None = None,
+    input_shape: Sequence[int] | None = None,
+    verify: Any = None,
+) -> Model:
+    """One model for a source, or for a pipeline or list of sources that feed each other.
+
+    A source is an msense front end, classifier or model, a fitted scikit-learn estimator, or the
+    path of an .onnx, .tflite or .msense file.
+
+    Args:
+        labels: names for the columns of the output.
+        input_shape: of one example, where a file leaves it open.
+        verify: sample inputs. The source runs them too, and the model's `largest_difference`
+            says how far apart the two came.
+    """
+    given = [
+        step
+        for part in (source if isinstance(source, list | tuple) else [source])
+        for step in steps_of(part)
+    ]
+    if not given:
+        raise ValueError("there is nothing to convert")
+    opened = [_opened(step, input_shape) for step in given]
+    steps = [step.to_model() if isinstance(step, Imported) else step for step in opened]
+    dtype = np.float32 if getattr(verify, "dtype", None) == np.float32 else np.float64
+    model = _chain(steps, labels, dtype)
+    if verify is not None:
+        sources = [
+            own if isinstance(own, Imported) else step
+            for step, own in zip(given, opened, strict=True)
+        ]
+        model.largest_difference = largest_difference(model, sources, verify)
+    return model

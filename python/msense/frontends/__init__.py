@@ -3,7 +3,7 @@
 from msense.frontends.audio import MFCC, PLP, LogMel, Loudest, Pitch, SilenceGate, ZeroCrossings
 from msense.frontends.base import FrontEnd
 from msense.frontends.filters import FIR, Butterworth, Notch, Reference
-from msense.frontends.general import Context, Deltas, Join, Normalize, Resample, Windows
+from msense.frontends.general import Context, Deltas, Join, Normalize, Resample, Stack, Windows
 from msense.frontends.spectra import STFT, BandPower, SpectralShape, Spectrogram, Welch, window
 from msense.frontends.statistics import Correlation, Hjorth, Motion, Statistics, Summary
 
@@ -31,6 +31,7 @@ __all__ = [
     "SilenceGate",
     "SpectralShape",
     "Spectrogram",
+    "Stack",
     "Statistics",
     "Summary",
     "Welch",

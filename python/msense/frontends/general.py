@@ -49,6 +49,32 @@ class Windows(FrontEnd):
 
 
 @parameters
+class Stack(FrontEnd):
+    """One row for a clip, as networks take it: its middle `length` rows, end to end.
+
+    A shorter clip has its end rows repeated. With `channels_first`, the row lists each column's
+    values in turn, which is how PyTorch's one-dimensional layers have them.
+    """
+
+    length: int
+    _: KW_ONLY
+    channels_first: bool = False
+
+    def add_to(self, builder: Any) -> None:
+        native.add_stack(builder, whole("length", self.length))
+        if self.channels_first:
+            native.add_transpose(builder, self.length)
+
+    def dimensions(self, width: int) -> tuple[int, int]:
+        """Of a row of that width."""
+        return (
+            (width // self.length, self.length)
+            if self.channels_first
+            else (self.length, width // self.length)
+        )
+
+
+@parameters
 class Deltas(FrontEnd):
     """Appends `order` time derivatives: slopes over `reach` rows each way, the ends repeated."""
 

@@ -71,7 +71,7 @@ TEST_P(Elementwise, Softmax) {
             expected.push_back(1 / sum);
         }
         Floats out(rows.size());
-        kernels->softmax(matrix(rows, width), out.data());
+        kernels->softmax(matrix(rows, width), out.data(), nullptr);
         expect_close(out, expected, 1e-6);
     }
 }

@@ -47,7 +47,7 @@ TEST_P(Forest, MatchesWalkingEachTreeAlone) {
             }
             const Model model = build(width, 0, [&](auto *builder) {
                 EXPECT_OK(msense_add_forest(builder, nodes.data(), nodes.size(), roots.data(),
-                                            trees, matrix(leaves, classes), &error));
+                                            trees, matrix(leaves, classes), nullptr, 0, &error));
             });
             expect_close(run(model, rows, GetParam()), expected, 1e-6);
         }

@@ -27,6 +27,7 @@ TEST_P(Multiply, MatchesThePlainProductInEveryLayout) {
                                       msense_transposed(transposed.data(), rows),
                                       msense_row_major(right.data(), columns),
                                       bias.data(),
+                                      false,
                                       out.data(),
                                       columns};
             kernels->multiply(&product);
@@ -53,7 +54,7 @@ TEST_P(Multiply, Transposes) {
         for (const size_t width : {1, 4, 17, 32}) {
             const Floats values = noise(rows * width);
             Floats out(values.size());
-            kernels->training->transpose(matrix(values, width), out.data());
+            kernels->transpose(matrix(values, width), out.data());
             for (size_t i = 0; i < values.size(); i++)
                 ASSERT_EQ(out[i % width * rows + i / width], values[i]);
         }

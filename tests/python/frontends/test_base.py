@@ -41,6 +41,7 @@ FRONT_ENDS = [
     (msense.Deltas(2, 3), 2),
     (msense.Context(3, 1), 2),
     (msense.Normalize(50), 17),
+    (msense.Stack(40, channels_first=True), 3),
     (msense.Windows(100, 2.5, 1.1), 2),
     (msense.Join([msense.Hjorth(), [msense.Notch(256), msense.BandPower(256)]]), 2),
 ]

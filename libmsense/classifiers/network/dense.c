@@ -1,19 +1,13 @@
 /* A fully connected layer. */
-#include "base/builder.h"
-#include "kernels/kernels.h"
-
-enum { UNITS, ACTIVATION };
-enum { WEIGHTS, BIAS };
+#include "classifiers/network/layers.h"
 
 static const char *check(msense_stage *stage) {
-    const uint32_t units = stage->setting[UNITS].count;
-    if (stage->setting[ACTIVATION].count > MSENSE_TANH)
-        return "its activation is unknown";
-    if (!msense_table_holds(stage, WEIGHTS, msense_padded(stage->in[0].width, units)) ||
-        !msense_table_holds(stage, BIAS, units))
+    const uint32_t units = stage->setting[MSENSE_FILTERS].count;
+    if (!msense_table_holds(stage, MSENSE_WEIGHTS, msense_padded(stage->in[0].width, units)) ||
+        !msense_table_holds(stage, MSENSE_BIAS, units))
         return MSENSE_WRONG_TABLE;
     stage->out.width = units;
-    return NULL;
+    return msense_check_activation(stage);
 }
 
 static uint64_t work(const msense_stage *stage) {
@@ -29,13 +23,11 @@ static size_t run(const msense_call *call) {
                           .depth = inputs,
                           .columns = units,
                           .left = msense_by_rows(call->in[0], inputs),
-                          .right = msense_panels(stage->table[WEIGHTS].data, inputs, units),
-                          .bias = stage->table[BIAS].data,
+                          .right = msense_panels(stage->table[MSENSE_WEIGHTS].data, inputs, units),
+                          .bias = stage->table[MSENSE_BIAS].data,
                           .out = call->out,
                           .out_stride = units});
-    call->kernels->activate((msense_activation)stage->setting[ACTIVATION].count, call->out,
-                            call->rows * units);
-    return call->rows;
+    return msense_activate_rows(call);
 }
 
 const msense_stage_kind msense_dense_stage = {
@@ -53,12 +45,10 @@ msense_status msense_add_dense(msense_builder *builder, msense_matrix weights, m
     const size_t units = weights.width;
     MSENSE_TRY(msense_require_matrix("weights", weights, inputs, units, error));
     MSENSE_TRY(msense_require_matrix("bias", bias, 1, units, error));
-    msense_stage stage = {
-        .kind = &msense_dense_stage,
-        .setting = {[UNITS] = msense_count(units), [ACTIVATION] = msense_count(activation)}};
-    float *panels = msense_new_table(builder, &stage, WEIGHTS, msense_padded(inputs, units));
-    if (panels)
-        msense_pack_panels(msense_by_rows(weights.data, units), inputs, units, panels);
-    msense_copy_table(builder, &stage, BIAS, bias.data, units);
+    msense_stage stage = {.kind = &msense_dense_stage,
+                          .setting = {[MSENSE_FILTERS] = msense_count(units),
+                                      [MSENSE_ACTIVATION] = msense_count(activation)}};
+    msense_new_panels(builder, &stage, MSENSE_WEIGHTS, weights);
+    msense_copy_table(builder, &stage, MSENSE_BIAS, bias.data, units);
     return msense_append(builder, stage, error);
 }

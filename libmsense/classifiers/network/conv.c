@@ -1,0 +1,113 @@
+/* Convolution in one or two dimensions. */
+#include "classifiers/network/tiles.h"
+
+static const char *check(msense_stage *stage) {
+    const char *problem = msense_check_conv(stage, stage->in[0].width);
+    if (problem)
+        return problem;
+    const msense_conv conv = msense_conv_of(stage);
+    if (!msense_table_holds(stage, MSENSE_WEIGHTS, msense_padded(conv.depth, conv.filters)))
+        return MSENSE_WRONG_TABLE;
+    stage->out.width = msense_width(msense_pixel_count(conv.geometry) * conv.filters);
+    return msense_check_activation(stage);
+}
+
+uint64_t msense_convolve_scratch(const msense_conv *conv, size_t lanes) {
+    if (msense_is_pointwise(conv))
+        return 0;
+    const msense_tile tile = msense_tiling_for(conv->geometry, lanes).tile;
+    const uint64_t patches =
+        msense_is_depthwise(conv) ? 0 : (uint64_t)tile.lines * tile.columns * conv->depth;
+    return (msense_tile_floats(&tile) + patches) * sizeof(float) + MSENSE_TILE_SLACK;
+}
+
+static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes) {
+    (void)rows;
+    const msense_conv conv = msense_conv_of(stage);
+    return (msense_needs){.scratch = msense_convolve_scratch(&conv, lanes)};
+}
+
+static uint64_t work(const msense_stage *stage) {
+    return 2 * (uint64_t)msense_conv_of(stage).depth * stage->out.width;
+}
+
+void msense_convolve(const msense_kernels *kernels, const msense_conv *conv, msense_right weights,
+                     size_t group_stride, const float *bias, msense_matrix images, float *out,
+                     void *scratch) {
+    enum { POINTWISE_ROWS = 192 }; /* that stay in cache while each panel takes its turn */
+    const size_t pixels = (size_t)msense_pixel_count(conv->geometry);
+    msense_product product = {.depth = conv->depth,
+                              .columns = conv->filters / conv->groups,
+                              .right = weights,
+                              .bias = bias,
+                              .out_stride = conv->filters};
+    if (msense_is_pointwise(conv)) {
+        for (size_t first = 0; first < images.rows * pixels; first += POINTWISE_ROWS) {
+            product.rows = msense_min(POINTWISE_ROWS, images.rows * pixels - first);
+            product.left = msense_by_rows(images.data + first * conv->depth, conv->depth);
+            product.out = out + first * conv->filters;
+            kernels->multiply(&product);
+        }
+        return;
+    }
+
+    msense_tiling tiling = msense_tiling_for(conv->geometry, kernels->lanes);
+    float *patches = (float *)scratch + msense_tile_floats(&tiling.tile);
+    tiling.tile.input = scratch;
+    product.left = msense_by_rows(patches, conv->depth);
+    for (size_t image = 0; image < images.rows; image++)
+        for (; msense_next_tile(&tiling); out += tiling.pixels * conv->filters) {
+            msense_fill_tile(&tiling, images.data + image * images.width, sizeof(float), 0);
+            if (msense_is_depthwise(conv)) {
+                kernels->depthwise(&tiling.tile, weights.data, bias, out);
+                continue;
+            }
+            for (size_t group = 0; group < conv->groups; group++) {
+                const msense_patching patching = msense_patching_for(conv, group, sizeof(float));
+                kernels->patches(&tiling.tile, &patching, patches);
+                product.rows = tiling.pixels;
+                product.right.data = weights.data + group * group_stride;
+                product.bias = bias + group * product.columns;
+                product.out = out + group * product.columns;
+                kernels->multiply(&product);
+            }
+        }
+}
+
+static size_t run(const msense_call *call) {
+    const msense_table *table = call->stage->table;
+    const msense_conv conv = msense_conv_of(call->stage);
+    const size_t columns = conv.filters / conv.groups;
+    msense_convolve(call->kernels, &conv,
+                    msense_panels(table[MSENSE_WEIGHTS].data, conv.depth, columns),
+                    conv.depth * columns, table[MSENSE_BIAS].data, msense_call_rows(call),
+                    call->out, call->scratch);
+    return msense_activate_rows(call);
+}
+
+const msense_stage_kind msense_conv_stage = {
+    .id = MSENSE_CONV_ID,
+    .name = "conv",
+    .pace = MSENSE_EACH_ROW,
+    .check = check,
+    .needs = needs,
+    .work = work,
+    .run = run,
+};
+
+msense_status msense_add_conv(msense_builder *builder, const msense_geometry *geometry,
+                              size_t groups, msense_matrix weights, msense_matrix bias,
+                              msense_activation activation, msense_error *error) {
+    msense_stage stage = {.kind = &msense_conv_stage, .setting = {msense_count(activation)}};
+    MSENSE_TRY(msense_set_conv(builder, &stage, geometry, groups, weights, bias, error));
+    const msense_conv conv = msense_conv_of(&stage);
+    const size_t columns = conv.filters / groups;
+    float *table =
+        msense_new_table(builder, &stage, MSENSE_WEIGHTS, msense_padded(conv.depth, conv.filters));
+    if (table && msense_is_depthwise(&conv))
+        msense_copy(table, weights.data, conv.depth * conv.filters);
+    for (size_t group = 0; table && !msense_is_depthwise(&conv) && group < groups; group++)
+        msense_pack_panels(msense_by_rows(weights.data + group * columns, conv.filters), conv.depth,
+                           columns, table + group * conv.depth * columns);
+    return msense_append(builder, stage, error);
+}

@@ -1,0 +1,149 @@
+/* The parts of convolution and pooling that are not matrix products. Channels lie along the lanes.
+ */
+#pragma once
+#include "kernels/body/vector.h"
+
+/* Copies in whole vectors. What spills over is written again by the next copy, or lies in slack. */
+INLINE void copy_spilling(uint8_t *to, const uint8_t *from, size_t size) {
+    if (LANES == 1)
+        memcpy(to, from, size);
+    else if (size <= 16)
+        __builtin_memcpy(to, from, 16);
+    else
+        for (size_t i = 0; i < size; i += sizeof(vf)) {
+            vf bytes;
+            __builtin_memcpy(&bytes, from + i, sizeof bytes);
+            __asm__(""
+                    : "+" VECTOR_REGISTER(bytes)); /* or compilers make the loop a call to memcpy */
+            __builtin_memcpy(to + i, &bytes, sizeof bytes);
+        }
+}
+
+static void patches(const msense_tile *tile, const msense_patching *patching, void *out) {
+    const msense_axis down = tile->geometry->height;
+    const msense_axis across = tile->geometry->width;
+    const msense_patching p = *patching;
+    const size_t line_size = tile->input_columns * p.pixel;
+    const bool joined = across.dilation == 1 && p.group == p.pixel; /* a kernel row is one run */
+    const size_t runs = joined ? 1 : across.kernel;
+    const size_t run_size = joined ? across.kernel * p.pixel : p.group;
+    uint8_t *patch = out;
+    for (size_t line = 0, lines = tile->lines, columns = tile->columns; line < lines; line++) {
+        const uint8_t *corner =
+            (const uint8_t *)tile->input + line * down.stride * line_size + p.offset;
+        for (size_t column = 0; column < columns;
+             column++, patch += p.stride, corner += across.stride * p.pixel) {
+            uint8_t *to = patch;
+            for (size_t y = 0; y < down.kernel; y++)
+                for (size_t x = 0; x < runs; x++, to += run_size)
+                    copy_spilling(
+                        to, corner + y * down.dilation * line_size + x * across.dilation * p.pixel,
+                        run_size);
+        }
+    }
+}
+
+/* `count` neighbouring pixels, for the channels from `channel` on. */
+INLINE void depthwise_pixels(const msense_tile *tile, const float *corner, const float *weights,
+                             vf bias, size_t left, float *out, size_t count) {
+    const msense_geometry *g = tile->geometry;
+    const size_t channels = g->channels;
+    const size_t pixel_step = g->width.stride * channels;
+    vf sums[8];
+    UNROLL
+    for (size_t i = 0; i < count; i++)
+        sums[i] = bias;
+    for (size_t y = 0; y < g->height.kernel;
+         y++, corner += g->height.dilation * tile->input_columns * channels)
+        for (size_t x = 0; x < g->width.kernel; x++, weights += channels) {
+            const vf weight = vload(weights);
+            UNROLL
+            for (size_t i = 0; i < count; i++)
+                sums[i] = vfma(vload(corner + x * g->width.dilation * channels + i * pixel_step),
+                               weight, sums[i]);
+        }
+    UNROLL
+    for (size_t i = 0; i < count; i++)
+        vstore_up_to(out + i * channels, sums[i], left);
+}
+
+static void depthwise(const msense_tile *tile, const float *weights, const float *bias,
+                      float *out) {
+    enum { MANY = 8, SOME = 5 };
+    const msense_geometry *g = tile->geometry;
+    const size_t channels = g->channels;
+    for (size_t line = 0; line < tile->lines; line++)
+        for (size_t column = 0; column < tile->columns;) {
+            const size_t rest = tile->columns - column;
+            const size_t count = rest >= MANY ? MANY : rest >= SOME ? SOME : msense_min(rest, 2);
+            const float *corner =
+                (const float *)tile->input +
+                (line * g->height.stride * tile->input_columns + column * g->width.stride) *
+                    channels;
+            for (size_t c = 0; c < channels; c += LANES) {
+                const vf start = vload_up_to(bias + c, channels - c);
+                if (count == MANY)
+                    depthwise_pixels(tile, corner + c, weights + c, start, channels - c, out + c,
+                                     MANY);
+                else if (count == SOME)
+                    depthwise_pixels(tile, corner + c, weights + c, start, channels - c, out + c,
+                                     SOME);
+                else if (count == 2)
+                    depthwise_pixels(tile, corner + c, weights + c, start, channels - c, out + c,
+                                     2);
+                else
+                    depthwise_pixels(tile, corner + c, weights + c, start, channels - c, out + c,
+                                     1);
+            }
+            column += count;
+            out += count * channels;
+        }
+}
+
+/* The inputs under a pooling kernel along one axis, which has no dilation. */
+typedef struct covered {
+    size_t first;
+    size_t end;
+} covered;
+
+INLINE covered covered_at(const msense_axis *axis, size_t output) {
+    const size_t start = output * axis->stride;
+    return (covered){msense_max(start, axis->before) - axis->before,
+                     msense_min(start + axis->kernel - axis->before, axis->size)};
+}
+
+INLINE float pool_share(const msense_geometry *g, msense_pooling pooling, covered down,
+                        covered across) {
+    const size_t padded = (size_t)g->height.kernel * g->width.kernel;
+    return 1 / (float)(pooling == MSENSE_MEAN_POOL
+                           ? (down.end - down.first) * (across.end - across.first)
+                           : padded);
+}
+
+INLINE vf pooled(const msense_geometry *g, msense_pooling pooling, const float *in, size_t left,
+                 covered down, covered across) {
+    vf sum = vsplat(0);
+    vf peak = vsplat(-INFINITY);
+    for (size_t y = down.first; y < down.end; y++)
+        for (size_t x = across.first; x < across.end; x++) {
+            const vf value = vload_up_to(in + (y * g->width.size + x) * g->channels, left);
+            sum += value;
+            peak = vmax(peak, value);
+        }
+    if (pooling == MSENSE_MAX_POOL)
+        return peak + sum * 0; /* an overflow must reach the output */
+    return sum * pool_share(g, pooling, down, across);
+}
+
+static void pool(const msense_geometry *geometry, msense_pooling pooling, const float *in,
+                 float *out) {
+    const msense_geometry g = *geometry;
+    for (size_t line = 0, lines = msense_axis_outputs(&g.height); line < lines; line++)
+        for (size_t column = 0, columns = msense_axis_outputs(&g.width); column < columns;
+             column++, out += g.channels)
+            for (size_t c = 0; c < g.channels; c += LANES)
+                vstore_up_to(out + c,
+                             pooled(&g, pooling, in + c, g.channels - c,
+                                    covered_at(&g.height, line), covered_at(&g.width, column)),
+                             g.channels - c);
+}

@@ -1,0 +1,40 @@
+/* The int8 matrix product. Its instructions do not go hand in hand with the float ones, so it has
+ * variants and a choice of its own. All give the same bits. */
+#ifndef MSENSE_KERNELS_INT8_H
+#define MSENSE_KERNELS_INT8_H
+
+#include "base/portable.h"
+
+/* Weights are panels of 32 columns, the last only as wide as it needs to be. Within one, each four
+ * rows are stored column by column. Kernels may read MSENSE_INT8_PADDING bytes past them. */
+enum { MSENSE_INT8_PANEL = 32, MSENSE_INT8_PADDING = 128 };
+
+/* out = (left - zero) x weights + bias, in wrapping 32-bit integers, and then as floats. */
+typedef struct msense_int8_product {
+    size_t rows;
+    size_t quads; /* the depth, in fours; weights beyond the true depth are 0 */
+    size_t columns;
+    const uint8_t *left; /* each row aligned to 4 */
+    size_t left_stride;
+    int32_t zero;
+    const int8_t *weights;
+    const int32_t *weight_sums; /* per column */
+    const int32_t *bias;
+    float *out; /* rows x columns */
+} msense_int8_product;
+
+static inline size_t msense_int8_place(size_t row, size_t column, size_t quads, size_t columns) {
+    const size_t first = column / MSENSE_INT8_PANEL * MSENSE_INT8_PANEL;
+    const size_t width = msense_min(MSENSE_INT8_PANEL, columns - first);
+    return 4 * (first * quads + row / 4 * width + column - first) + row % 4;
+}
+
+typedef void msense_int8_kernel(const msense_int8_product *product);
+
+msense_int8_kernel msense_int8_plain, msense_int8_sse2, msense_int8_avx2, msense_int8_vnni,
+    msense_int8_neon, msense_int8_sdot, msense_int8_hvx;
+
+/* The best variant that goes with an available instruction set. */
+msense_int8_kernel *msense_int8_kernel_for(msense_simd simd);
+
+#endif

@@ -1,0 +1,105 @@
+/* The int8 product, for the file that includes this. That file defines:
+ *
+ *     MULTIPLY_INT8          the function's name
+ *     LANES, sums            the columns in a vector, and its type of wrapping 32-bit lanes
+ *     TILE_ROWS, TILE_VECTORS  the block that fits in its registers
+ *     weights, load_weights  four rows of LANES columns, ready for `dot`
+ *     inputs, spread         four inputs, likewise
+ *     dot                    adds the four products of each column to its sum
+ *     INPUT_SHIFT            what `spread` takes off each input
+ */
+
+typedef union int_lanes {
+    sums vector;
+    uint32_t lane[LANES];
+} int_lanes;
+
+INLINE sums first_sums(const msense_int8_product *p, size_t column, size_t count) {
+    int_lanes start = {0};
+    for (size_t i = 0; i < count; i++)
+        start.lane[i] = (uint32_t)p->bias[column + i] +
+                        (uint32_t)(INPUT_SHIFT - p->zero) * (uint32_t)p->weight_sums[column + i];
+    return start.vector;
+}
+
+INLINE void store_sums(sums total, float *out, size_t count) {
+    const int_lanes lanes = {total};
+    for (size_t i = 0; i < count; i++)
+        out[i] = (float)(int32_t)lanes.lane[i];
+}
+
+/* `step` is the bytes of four rows of these columns' panel. */
+INLINE void multiply_tile(const msense_int8_product *p, size_t row, size_t column, size_t step,
+                          const sums *start, size_t rows, size_t vectors) {
+    const uint8_t *left = p->left + row * p->left_stride;
+    const int8_t *right =
+        p->weights + 4 * (column / MSENSE_INT8_PANEL * MSENSE_INT8_PANEL * p->quads +
+                          column % MSENSE_INT8_PANEL);
+    const size_t panel_bytes = p->quads * 4 * MSENSE_INT8_PANEL;
+    sums totals[TILE_ROWS][TILE_VECTORS];
+    UNROLL
+    for (size_t i = 0; i < rows * vectors; i++)
+        totals[i / vectors][i % vectors] = start[i % vectors];
+    for (size_t quad = p->quads; quad > 0; quad--, left += 4, right += step) {
+        weights w[TILE_VECTORS];
+        UNROLL
+        for (size_t v = 0; v < vectors; v++)
+            w[v] = load_weights(right + v * LANES / MSENSE_INT8_PANEL * panel_bytes +
+                                4 * (v * LANES % MSENSE_INT8_PANEL));
+        UNROLL
+        for (size_t r = 0; r < rows; r++) {
+            uint32_t four;
+            __builtin_memcpy(&four, __builtin_assume_aligned(left + r * p->left_stride, 4), 4);
+            const inputs x = spread(four);
+            UNROLL
+            for (size_t v = 0; v < vectors; v++)
+                totals[r][v] = dot(totals[r][v], x, w[v]);
+        }
+    }
+    float *const out = p->out + row * p->columns + column;
+    const size_t columns = p->columns;
+    UNROLL
+    for (size_t i = 0; i < rows * vectors; i++) {
+        const size_t at = i % vectors * LANES;
+        if (i % vectors + 1 < vectors || columns - column - at >= LANES)
+            store_sums(totals[i / vectors][i % vectors], out + i / vectors * columns + at, LANES);
+        else
+            store_sums(totals[i / vectors][i % vectors], out + i / vectors * columns + at,
+                       columns - column - at);
+    }
+}
+
+/* All rows, for as many strips of `vectors` as fit before `end`. Returns the column after them. */
+INLINE size_t multiply_strips(const msense_int8_product *p, size_t column, size_t end, size_t step,
+                              size_t vectors) {
+    for (; column + (vectors - 1) * LANES < end; column += vectors * LANES) {
+        sums start[TILE_VECTORS];
+        UNROLL
+        for (size_t v = 0; v < vectors; v++)
+            if (end - column - v * LANES >= LANES)
+                start[v] = first_sums(p, column + v * LANES, LANES);
+            else
+                start[v] = first_sums(p, column + v * LANES, end - column - v * LANES);
+        size_t row = 0;
+        for (; row + TILE_ROWS <= p->rows; row += TILE_ROWS)
+            multiply_tile(p, row, column, step, start, TILE_ROWS, vectors);
+        for (; TILE_ROWS > 2 && row + 2 <= p->rows; row += 2)
+            multiply_tile(p, row, column, step, start, msense_min(2, TILE_ROWS), vectors);
+        for (; TILE_ROWS > 1 && row < p->rows; row++)
+            multiply_tile(p, row, column, step, start, 1, vectors);
+    }
+    return column;
+}
+
+static void multiply_columns(const msense_int8_product *p, size_t column, size_t end, size_t step) {
+    column = multiply_strips(p, column, end, step, TILE_VECTORS);
+    if (TILE_VECTORS > 2)
+        column = multiply_strips(p, column, end, step, 2);
+    multiply_strips(p, column, end, step, 1);
+}
+
+void MULTIPLY_INT8(const msense_int8_product *product) {
+    const size_t narrow = product->columns % MSENSE_INT8_PANEL;
+    multiply_columns(product, 0, product->columns - narrow, 4 * (size_t)MSENSE_INT8_PANEL);
+    multiply_columns(product, product->columns - narrow, product->columns, 4 * narrow);
+}
