@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 import msense
 
-SUITES = ("features", "audio", "sensors", "inference", "training")
+SUITES = ("features", "audio", "sensors", "inference", "training", "networks")
 
 
 def _us(value: float) -> str:

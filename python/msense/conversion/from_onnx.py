@@ -53,32 +53,25 @@ class _Reader:
         self.steps: dict[str, NDArray[Any]] = {}
 
     def evaluate(self, node: onnx.NodeProto, inputs: list[Any]) -> list[Any]:
-        alone = onnx.helper.make_graph(
-            [node],
-            "node",
-            *(
-                [onnx.ValueInfoProto(name=name) for name in dict.fromkeys(names) if name]
-                for names in (node.input, node.output)
-            ),
+        sources, results = (
+            [onnx.ValueInfoProto(name=name) for name in dict.fromkeys(names) if name]
+            for names in (node.input, node.output)
         )
+        alone = onnx.helper.make_graph([node], "node", sources, results)
         feeds = {
             name: np.asarray(value) for name, value in zip(node.input, inputs, strict=True) if name
         }
         return list(ReferenceEvaluator(alone, opsets=self.opsets).run(None, feeds))
 
-    def fold(
-        self, node: onnx.NodeProto, inputs: list[Any], attributes: dict[str, Any]
-    ) -> list[Any]:
+    def fold(self, node: onnx.NodeProto, call: Call) -> list[Any]:
         if node.op_type != "DequantizeLinear":
-            return self.evaluate(node, inputs)
-        numbers, scale, zero = [*inputs, None][:3]
-        along = [
-            -1 if axis == attributes.get("axis", 1) % max(numbers.ndim, 1) else 1
-            for axis in range(numbers.ndim)
-        ]
+            return self.evaluate(node, call.inputs)
+        numbers = call.inputs[0]
+        axis = call.get("axis", 1) % max(numbers.ndim, 1)
+        along = [-1 if other == axis else 1 for other in range(numbers.ndim)]
         scale, zero = (
-            np.reshape(part, along if np.size(part) > 1 else ())
-            for part in (scale, 0 if zero is None else zero)
+            part.reshape(along if part.size > 1 else [])
+            for part in (call.constant(1), call.constant(2, np.int8(0)))
         )
         whole = numbers.astype(np.int64) - zero
         if whole.min() >= -128 and whole.max() <= 127:
@@ -104,9 +97,11 @@ class _Reader:
     def run(self, node: onnx.NodeProto) -> list[Any]:
         inputs = [self.values[name] for name in node.input]
         attributes = {attribute.name: _attribute(attribute) for attribute in node.attribute}
+        steps = self.steps.get(node.input[1]) if len(inputs) > 1 else None
+        call = Call(inputs, attributes, steps, self.opsets.get("", 1))
         constant = not any(isinstance(value, Tensor | Choice) for value in inputs)
         if constant and node.op_type not in _CONTROL_FLOW:
-            return self.fold(node, inputs, attributes)
+            return self.fold(node, call)
         if node.op_type == "If" and constant:  # exporters branch on shapes, which are known here
             branch = attributes["then_branch" if inputs[0].item() else "else_branch"]
             self.values |= {
@@ -115,9 +110,6 @@ class _Reader:
             return self.read(branch)
         if node.op_type == "CastLike" and not isinstance(inputs[0], Tensor):
             return [inputs[0].astype(np.float32)]
-        call = Call(
-            inputs, attributes, self.steps.get([*node.input, ""][1]), self.opsets.get("", 1)
-        )
         if node.op_type in _MOVERS | _MEASURERS:
             return self.move(node, call)
         if node.op_type not in OPERATORS or node.domain not in ("", "ai.onnx", "ai.onnx.ml"):
@@ -135,8 +127,9 @@ class _Reader:
                 if used.intersection(node.output[len(results) :]) - {""}:
                     raise UnsupportedError(f"only its first {len(results)} outputs can be used")
             except (ValueError, TypeError, AttributeError, RuntimeError) as error:
+                operator = f"{node.op_type} ({node.name or node.output[0]})"
                 raise UnsupportedError(
-                    f"the operator {node.op_type} ({node.name or node.output[0]}) cannot be converted: {error}"
+                    f"the operator {operator} cannot be converted: {error}"
                 ) from None
             self.values |= {
                 name: result for name, result in zip(node.output, results, strict=False) if name

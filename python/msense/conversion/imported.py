@@ -28,7 +28,7 @@ class Imported:
     classes: NDArray[Any] | None = None
 
     def to_model(self) -> Model:
-        """A first output that is a softmax gets the classes' numbers as labels, unless it has some."""
+        """A first output that is a softmax and has no labels gets numbers for them."""
         builder = native.builder_new(int(np.prod(self.dimensions)), 0)
         if len(self.dimensions) <= native.MAX_DIMENSIONS:
             native.builder_set_dimensions(builder, self.dimensions)

@@ -40,7 +40,8 @@ def _add_model(builder: Any, model: Model, before: Any, is_last: bool) -> None:
         given = before.dimensions(native.builder_width(builder))
         if squeezed(given) != squeezed(model.dimensions):
             raise ValueError(
-                f"the network takes {model.dimensions}, and Stack gives {given}; see its channels_first"
+                f"the network takes {model.dimensions}, and Stack gives {given}; "
+                "see its channels_first"
             )
     native.add_model(builder, model.handle, is_last)
 

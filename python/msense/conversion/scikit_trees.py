@@ -78,5 +78,5 @@ def add_trees(builder: Any, estimator: Any, scalings: Sequence[Scaling], dtype: 
     leaves, rows = np.unique(np.concatenate(leaf_values), axis=0, return_inverse=True)
     nodes["next"][~forks] = rows.ravel()
     # Sums of zeros and ones are exact in float32 already.
-    exact = [] if np.isin(leaves, (0, 1)).all() else leaves
+    exact = leaves[:0] if np.isin(leaves, (0, 1)).all() else leaves
     native.add_forest(builder, nodes.view(np.int32), roots[:-1], leaves, exact)

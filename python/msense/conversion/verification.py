@@ -19,7 +19,7 @@ def _through(step: Any, X: Any) -> Any:
 
 
 def largest_difference(model: Model, sources: list[Any], X: Any) -> float:
-    """In the first output or, where the source gives only labels, the share of those that differ."""
+    """In the first output or, where the source gives only labels, the share that differ."""
     *front, last = sources
     features = X
     for step in front:

@@ -130,8 +130,8 @@ class NetworkRegressor(_Network, RegressorMixin, BaseEstimator):
         self.model_ = Model(native.builder_finish(builder))
         return self
 
-    def predict(self, X: Any) -> NDArray[np.float32]:
-        return self._outputs(X).reshape(-1, *self._target_shape)
+    def predict(self, X: Any) -> NDArray[np.float64]:
+        return self._outputs(X).reshape(-1, *self._target_shape).astype(float)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

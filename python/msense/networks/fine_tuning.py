@@ -57,8 +57,8 @@ def fine_tune(
 ) -> Model:
     """A copy of a float network that is trained further. Its front end stays as it is.
 
-    Labels that the model does not know get it a new last layer, for the classes in `y`. If it has no
-    labels and `y` is floats, it learns to give those.
+    Labels that the model does not know get it a new last layer, for the classes in `y`. If it has
+    no labels and `y` is floats, it learns to give those.
 
     Args:
         frozen: the dense, convolutional and recurrent layers to keep as they are: their numbers, or
@@ -90,9 +90,8 @@ def fine_tune(
         )
     draft = _draft(model, cut, rows.shape[1], head, 0 if classes is None else len(classes))
     stages = [stage - cut for stage in _frozen_stages(frozen, layers) if stage != head]
-    config = Descent(
-        **({"epochs": 20, "anneal": True, "batch_size": 32, "patience": 0} | settings)
-    ).fit_config()
+    settings = {"epochs": 20, "anneal": True, "batch_size": 32, "patience": 0} | settings
+    config = Descent(**settings).fit_config()
     native.train_network(builder, draft, stages, examples, config, runtime.context())
     native.add_output(
         builder, model.output().name, *(([], 0) if classes is None else labels.encode(classes))

@@ -18,7 +18,7 @@ Sizes = int | tuple[int, ...]
 
 class Layer(Protocol):
     def add_to(self, builder: Any, shape: Shape) -> Shape:
-        """Appends its stages with weights of 0, which training draws, and gives its output's shape."""
+        """Appends its stages with weights of 0, which training draws, and gives its shape."""
 
 
 def add_all(layers: Sequence[Layer], builder: Any, shape: Shape) -> Shape:

@@ -39,7 +39,7 @@ for body, shape in [(cnn, (17, 12, 2)), (cnn_1d, (24, 3)), (lstm, (9, 5)), (gru,
     converter = tf.lite.TFLiteConverter.from_keras_model(network)
     Path(f"{path}.tflite").write_bytes(converter.convert())
     if body in (cnn, cnn_1d):
-        samples = np.random.randn(100, 1, 1, *shape).astype(np.float32)
+        samples = np.random.default_rng(0).standard_normal((100, 1, 1, *shape), np.float32)
         converter.optimizations = [tf.lite.Optimize.DEFAULT]
         converter.representative_dataset = lambda samples=samples: map(list, samples)
         Path(f"{path}_int8.tflite").write_bytes(converter.convert())
