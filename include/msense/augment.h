@@ -10,6 +10,8 @@ MSENSE_BEGIN_DECLARATIONS
 typedef struct msense_augment_config {
     float shift;    /* in time, either way, as a share of the clip; what leaves comes back round */
     float rotation; /* degrees about a random axis, alike for each three channels */
+    float skew;     /* the same, but for each three on their own */
+    float stretch;  /* in time about the middle: at most this share faster or slower */
     float gain_db;  /* either way */
 
     /* White noise, this far below each channel's variance. */

@@ -15,8 +15,21 @@ static float unit_noise(msense_random *random) {
     return ((float)(int32_t)sum - 2 * 65535.F) * (1.7320508F / 65536);
 }
 
-/* Rodrigues' formula, with one turn for all sensors, as when a device sits askew. */
-static void rotate(float *rows, size_t count, size_t width, double degrees, msense_random *random) {
+/* Reads the clip as a loop, from the row `start` on, with straight lines between its rows. */
+static void play(msense_matrix clip, double start, double speed, float *out) {
+    for (size_t row = 0; row < clip.rows; row++, out += clip.width) {
+        const double time = start + speed * (double)row;
+        const float past = (float)(time - floor(time));
+        const float *before = clip.data + (size_t)time % clip.rows * clip.width;
+        const float *after = clip.data + ((size_t)time + 1) % clip.rows * clip.width;
+        for (size_t i = 0; i < clip.width; i++)
+            out[i] = before[i] + past * (after[i] - before[i]);
+    }
+}
+
+/* Rodrigues' formula, with one turn for all of the vectors, which are `stride` floats apart. */
+static void rotate(float *vectors, size_t count, size_t stride, double degrees,
+                   msense_random *random) {
     const double height = between(random, -1, 1);
     const double turn = between(random, 0, 2 * MSENSE_PI);
     const double radius = sqrt(1 - height * height);
@@ -24,7 +37,8 @@ static void rotate(float *rows, size_t count, size_t width, double degrees, msen
     const double angle = between(random, -degrees, degrees) * MSENSE_PI / 180;
     const double cosine = cos(angle);
     const double sine = sin(angle);
-    for (float *v = rows; v < rows + count * width; v += 3) {
+    for (size_t n = 0; n < count; n++) {
+        float *v = vectors + n * stride;
         const double x[] = {v[0], v[1], v[2]};
         const double along = (axis[0] * x[0] + axis[1] * x[1] + axis[2] * x[2]) * (1 - cosine);
         for (size_t i = 0; i < 3; i++) {
@@ -67,8 +81,10 @@ msense_status msense_augment(const msense_augment_config *config, msense_matrix 
     MSENSE_REQUIRE(config->shift >= 0 && config->shift <= 1, "shift must be from 0 to 1");
     MSENSE_REQUIRE(config->rotation >= 0 && config->rotation <= 180,
                    "rotation must be from 0 to 180");
-    MSENSE_REQUIRE(config->rotation == 0 || clip.width % 3 == 0,
-                   "rotation needs channels in threes");
+    MSENSE_REQUIRE(config->skew >= 0 && config->skew <= 180, "skew must be from 0 to 180");
+    MSENSE_REQUIRE(config->rotation + config->skew == 0 || clip.width % 3 == 0,
+                   "rotation and skew need channels in threes");
+    MSENSE_REQUIRE(config->stretch >= 0 && config->stretch <= 0.5, "stretch must be from 0 to 0.5");
     MSENSE_REQUIRE(config->gain_db >= 0 && config->gain_db <= 100, "gain_db must be from 0 to 100");
     MSENSE_REQUIRE(-100 <= config->least_snr_db && config->least_snr_db <= config->most_snr_db &&
                        config->most_snr_db <= 200,
@@ -78,11 +94,19 @@ msense_status msense_augment(const msense_augment_config *config, msense_matrix 
 
     msense_random random = msense_random_for(seed, hash_of(clip));
     const double shift = between(&random, 1 - config->shift, 1 + config->shift);
-    const size_t cut = (size_t)(shift * (double)clip.rows + 0.5) % clip.rows * clip.width;
-    msense_copy(out, clip.data + cut, size - cut);
-    msense_copy(out + size - cut, clip.data, cut);
+    const size_t first = (size_t)(shift * (double)clip.rows + 0.5) % clip.rows;
+    if (config->stretch > 0) {
+        const double speed = between(&random, 1 - config->stretch, 1 + config->stretch);
+        play(clip, (double)first + (double)clip.rows * (1.5 - speed / 2), speed, out);
+    } else {
+        const size_t cut = first * clip.width;
+        msense_copy(out, clip.data + cut, size - cut);
+        msense_copy(out + size - cut, clip.data, cut);
+    }
     if (config->rotation > 0)
-        rotate(out, clip.rows, clip.width, config->rotation, &random);
+        rotate(out, size / 3, 3, config->rotation, &random);
+    for (size_t channel = 0; config->skew > 0 && channel < clip.width; channel += 3)
+        rotate(out + channel, clip.rows, clip.width, config->skew, &random);
     const float gain = (float)pow(10, between(&random, -config->gain_db, config->gain_db) / 20);
     for (size_t i = 0; i < size; i++)
         out[i] *= gain;

@@ -21,11 +21,15 @@ def augment_config(
     gain_db: float = 0,
     shift: float = 0,
     rotation: float = 0,
+    skew: float = 0,
+    stretch: float = 0,
 ) -> Any:
     least, most = (0, 0) if snr_db is None else snr_db
     changes = {
         "shift": shift,
         "rotation": rotation,
+        "skew": skew,
+        "stretch": stretch,
         "gain_db": gain_db,
         "noise": snr_db is not None,
     }
@@ -41,6 +45,8 @@ class Augmented(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         gain_db: the most by which a copy is louder or quieter.
         shift: the most by which it moves in time, as a share of its length.
         rotation: the most degrees by which all its sensors of three axes are turned.
+        skew: the most by which each of them is then turned on its own.
+        stretch: the largest share by which it is played faster or slower.
     """
 
     estimator: Any
@@ -50,11 +56,15 @@ class Augmented(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     gain_db: float = 0
     shift: float = 0
     rotation: float = 0
+    skew: float = 0
+    stretch: float = 0
     random_state: int = 0
 
     def vary(self, X: Any, copy: int = 0) -> list[Floats]:
         """One changed copy of each clip. It depends on that clip and on `copy` alone."""
-        config = augment_config(self.snr_db, self.gain_db, self.shift, self.rotation)
+        config = augment_config(
+            self.snr_db, self.gain_db, self.shift, self.rotation, self.skew, self.stretch
+        )
         seed = whole("random_state", self.random_state) << 32 | copy
         clips = self._clips(X)
         varied = [np.empty(clip.shape, np.float32) for clip in clips]

@@ -56,3 +56,18 @@ def test_compare_and_convert_agree_with_the_estimator(voices):
     np.testing.assert_array_equal(
         msense.convert(estimator).run(voices.X), estimator.predict_proba(voices.X)
     )
+
+
+def test_skew_turns_each_sensor_on_its_own(X):
+    before, after = (clips.reshape(200, 500, 2, 3) for clips in (X, varied(X, skew=30)))
+    np.testing.assert_allclose(*(np.linalg.norm(v, axis=3) for v in (before, after)), rtol=1e-5)
+    between = [np.prod(v, axis=2).sum(axis=2) for v in (before, after)]
+    assert np.median(np.abs(between[0] - between[1])) > 1
+
+
+def test_stretch_changes_the_speed_about_the_middle():
+    ramps = (np.arange(100) + 1000 * np.arange(300)[:, None]).astype(np.float32)
+    changed = varied(ramps, stretch=0.2).reshape(300, 100)
+    np.testing.assert_allclose(changed[:, 50], ramps[:, 50], atol=0.05)
+    speeds = (changed[:, 70] - changed[:, 30]) / 40
+    np.testing.assert_allclose(np.percentile(speeds, [0, 50, 100]), [0.8, 1, 1.2], atol=0.03)
