@@ -12,7 +12,7 @@ MSENSE_BEGIN_DECLARATIONS
 extern const msense_stage_kind msense_dense_stage, msense_softmax_stage, msense_conv_stage,
     msense_pool_stage, msense_recurrent_stage, msense_stepping_stage, msense_affine_stage,
     msense_activate_stage, msense_combine_stage, msense_transpose_stage, msense_quantize_stage,
-    msense_dequantize_stage, msense_conv_int8_stage;
+    msense_dequantize_stage, msense_conv_int8_stage, msense_sum_int8_stage;
 
 typedef enum msense_activation {
     MSENSE_IDENTITY,
@@ -128,7 +128,7 @@ typedef struct msense_quantization {
     int32_t zero;
 } msense_quantization;
 
-/* An int8 value can be read only by the int8 convolution and by msense_add_dequantize. */
+/* An int8 value can be read only by the int8 stages below and by msense_add_dequantize. */
 msense_status msense_add_quantize(msense_builder *builder, const msense_quantization *quantization,
                                   msense_error *error);
 msense_status msense_add_dequantize(msense_builder *builder, msense_error *error);
@@ -140,6 +140,11 @@ msense_status msense_add_conv_int8(msense_builder *builder, const msense_geometr
                                    size_t groups, msense_matrix weights, msense_matrix steps,
                                    msense_matrix bias, msense_activation activation,
                                    const msense_quantization *output, msense_error *error);
+
+/* Adds the int8 value `other`, which is as wide. The activations are those of the convolution. */
+msense_status msense_add_sum_int8(msense_builder *builder, size_t other,
+                                  msense_activation activation, const msense_quantization *output,
+                                  msense_error *error);
 
 MSENSE_END_DECLARATIONS
 

@@ -60,6 +60,7 @@ enum {
     MSENSE_QUANTIZE_ID = 80,
     MSENSE_DEQUANTIZE_ID = 81,
     MSENSE_CONV_INT8_ID = 82,
+    MSENSE_SUM_INT8_ID = 83,
 };
 
 typedef struct msense_kernels msense_kernels;

@@ -86,6 +86,7 @@ const msense_kernels KERNELS = {
     .pool = pool,
     .quantize = quantize,
     .dequantize = dequantize,
+    .sum_int8 = sum_int8,
     .affine = affine,
     .depthwise = depthwise,
     .step_cell = step_cell,

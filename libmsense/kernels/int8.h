@@ -3,24 +3,32 @@
 #ifndef MSENSE_KERNELS_INT8_H
 #define MSENSE_KERNELS_INT8_H
 
-#include "base/portable.h"
+#include "kernels/product.h"
 
 /* Weights are panels of 32 columns, the last only as wide as it needs to be. Within one, each four
  * rows are stored column by column. Kernels may read MSENSE_INT8_PADDING bytes past them. */
 enum { MSENSE_INT8_PANEL = 32, MSENSE_INT8_PADDING = 128 };
+
+/* What the left-hand rows and spans must be aligned to. */
+#if defined(__x86_64__) || defined(__aarch64__)
+enum { MSENSE_INT8_ALIGNMENT = 1 };
+#else
+enum { MSENSE_INT8_ALIGNMENT = 4 };
+#endif
 
 /* out = (left - zero) x weights + bias, in wrapping 32-bit integers, and then as floats. */
 typedef struct msense_int8_product {
     size_t rows;
     size_t quads; /* the depth, in fours; weights beyond the true depth are 0 */
     size_t columns;
-    const uint8_t *left; /* each row aligned to 4 */
+    const uint8_t *left;
     size_t left_stride;
     int32_t zero;
     const int8_t *weights;
     const int32_t *weight_sums; /* per column */
     const int32_t *bias;
-    float *out; /* rows x columns */
+    float *out;                /* rows x columns */
+    const msense_spans *spans; /* whose steps are quads; or NULL for plain rows */
 } msense_int8_product;
 
 static inline size_t msense_int8_place(size_t row, size_t column, size_t quads, size_t columns) {

@@ -71,6 +71,8 @@ struct msense_kernels {
     void (*quantize)(const msense_rounding *rounding, msense_matrix rows, uint8_t *out,
                      size_t out_stride);
     void (*dequantize)(const uint8_t *values, size_t count, int32_t zero, float scale, float *out);
+    void (*sum_int8)(const msense_shape shapes[2], const uint8_t *a, const uint8_t *b,
+                     const msense_rounding *rounding, uint8_t *out);
 
     /* These may fuse. */
     void (*multiply)(const msense_product *product);

@@ -31,7 +31,7 @@ typedef struct msense_patching {
     size_t pixel;  /* all channels */
     size_t offset; /* of the group among them */
     size_t group;
-    size_t stride; /* from one patch to the next */
+    size_t line; /* from one row of the kernel to the next, in a patch */
 } msense_patching;
 
 /* One step of one sequence. The gates hold what the input and the state give, and are left as the

@@ -22,6 +22,19 @@ typedef struct msense_right {
     size_t last_row_stride; /* within a narrow last panel */
 } msense_right;
 
+/* Left-hand rows that are patches of an image, read where they lie. Row r begins at starts[r], and
+ * its depth is `count` spans of `length` steps, which begin `stride` apart. */
+typedef struct msense_spans {
+    const uint32_t *starts;
+    size_t count;
+    size_t length;
+    size_t stride;
+} msense_spans;
+
+static inline size_t msense_row_start(const msense_spans *spans, size_t row, size_t row_stride) {
+    return spans ? spans->starts[row] : row * row_stride;
+}
+
 /* out = left x right + bias. Each element is summed in order of depth, so that neither the number
  * of rows nor the tiling changes it. */
 typedef struct msense_product {
@@ -34,6 +47,7 @@ typedef struct msense_product {
     bool accumulate;   /* add to what `out` holds, in place of a bias */
     float *out;
     size_t out_stride;
+    const msense_spans *spans; /* or NULL for plain rows */
 } msense_product;
 
 static inline msense_left msense_by_rows(const float *data, size_t width) {

@@ -10,6 +10,7 @@ from msense.runtime import simd_levels, use_simd
 from msense.stream import Decision
 
 if TYPE_CHECKING:
+    from msense import layers, presets
     from msense.augmentation import Augmented
     from msense.classifiers import (
         DNNClassifier,
@@ -51,7 +52,7 @@ if TYPE_CHECKING:
         ZeroCrossings,
         window,
     )
-    from msense.networks import NetworkClassifier, NetworkRegressor, fine_tune, layers, presets
+    from msense.networks import NetworkClassifier, NetworkRegressor, fine_tune
     from msense.selection import SelectFeatures
     from msense.study import Report, compare
 
@@ -128,6 +129,8 @@ _DEFERRED = (
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("layers", "presets"):
+        return import_module(f"msense.{name}")
     for submodule in _DEFERRED if name in __all__ else ():
         module = import_module(f"msense.{submodule}")
         if hasattr(module, name):

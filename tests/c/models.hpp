@@ -152,11 +152,13 @@ inline void sequential(msense_builder *builder, size_t steps) {
 inline void int8(msense_builder *builder) {
     const msense_quantization scale = {0.004F, -3};
     EXPECT_OK(msense_add_quantize(builder, &scale, &error));
+    const size_t quantized = msense_builder_value(builder);
     for (const size_t groups : {1, 4, 2})
         EXPECT_OK(msense_add_conv_int8(builder, &image, groups, matrix(noise(96 / groups, 0.3F), 4),
                                        {}, matrix(noise(4, 0.1F), 4),
                                        groups == 4 ? MSENSE_RELU : MSENSE_IDENTITY, &scale,
                                        &error));
+    EXPECT_OK(msense_add_sum_int8(builder, quantized, MSENSE_RELU6, &scale, &error));
     EXPECT_OK(msense_add_dequantize(builder, &error));
 }
 

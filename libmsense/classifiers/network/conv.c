@@ -12,19 +12,20 @@ static const char *check(msense_stage *stage) {
     return msense_check_activation(stage);
 }
 
-uint64_t msense_convolve_scratch(const msense_conv *conv, size_t lanes) {
+uint64_t msense_convolve_scratch(const msense_conv *conv, size_t lanes, bool patches) {
     if (msense_is_pointwise(conv))
         return 0;
     const msense_tile tile = msense_tiling_for(conv->geometry, lanes).tile;
-    const uint64_t patches =
-        msense_is_depthwise(conv) ? 0 : (uint64_t)tile.lines * tile.columns * conv->depth;
-    return (msense_tile_floats(&tile) + patches) * sizeof(float) + MSENSE_TILE_SLACK;
+    const uint64_t per_pixel = msense_is_depthwise(conv) ? 0 : patches ? conv->depth : 1;
+    return (msense_tile_floats(&tile) + per_pixel * tile.lines * tile.columns) * sizeof(float) +
+           MSENSE_TILE_SLACK;
 }
 
 static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes) {
     (void)rows;
     const msense_conv conv = msense_conv_of(stage);
-    return (msense_needs){.scratch = msense_convolve_scratch(&conv, lanes)};
+    return (msense_needs){.scratch =
+                              msense_convolve_scratch(&conv, lanes, !msense_has_spans(&conv))};
 }
 
 static uint64_t work(const msense_stage *stage) {
@@ -54,7 +55,9 @@ void msense_convolve(const msense_kernels *kernels, const msense_conv *conv, mse
     msense_tiling tiling = msense_tiling_for(conv->geometry, kernels->lanes);
     float *patches = (float *)scratch + msense_tile_floats(&tiling.tile);
     tiling.tile.input = scratch;
-    product.left = msense_by_rows(patches, conv->depth);
+    msense_spans spans;
+    product.spans = msense_has_spans(conv) ? &spans : NULL;
+    product.left = msense_by_rows(product.spans ? scratch : patches, conv->depth);
     for (size_t image = 0; image < images.rows; image++)
         for (; msense_next_tile(&tiling); out += tiling.pixels * conv->filters) {
             msense_fill_tile(&tiling, images.data + image * images.width, sizeof(float), 0);
@@ -64,7 +67,11 @@ void msense_convolve(const msense_kernels *kernels, const msense_conv *conv, mse
             }
             for (size_t group = 0; group < conv->groups; group++) {
                 const msense_patching patching = msense_patching_for(conv, group, sizeof(float));
-                kernels->patches(&tiling.tile, &patching, patches);
+                if (product.spans)
+                    spans = msense_spans_in(&tiling.tile, patching.line / sizeof(float),
+                                            (uint32_t *)patches);
+                else
+                    kernels->patches(&tiling.tile, &patching, patches);
                 product.rows = tiling.pixels;
                 product.right.data = weights.data + group * group_stride;
                 product.bias = bias + group * product.columns;

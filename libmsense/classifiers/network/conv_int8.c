@@ -3,14 +3,15 @@
 #include "classifiers/network/tiles.h"
 #include "kernels/int8.h"
 
-enum { SCALE = MSENSE_GROUPS + 1, ZERO, LOW, HIGH };
 enum { MULTIPLIERS = MSENSE_CONV_GEOMETRY + 1, WEIGHT_SUMS };
 
 /* Depthwise weights are taps x channels, with 128 added. They go through the float kernel, whose
  * products of whole numbers are exact whether or not it fuses. */
 
+/* Each row of the kernel is padded to whole quads, so that it can be read where it lies. */
 static size_t quads_of(const msense_conv *conv) {
-    return (conv->depth + 3) / 4;
+    const uint32_t lines = conv->geometry->height.kernel;
+    return lines * (((uint32_t)conv->depth / lines + 3) / 4);
 }
 
 static uint64_t weight_words(const msense_conv *conv) {
@@ -26,11 +27,7 @@ static const char *check(msense_stage *stage) {
         !msense_table_holds(stage, MULTIPLIERS, conv.filters) ||
         !msense_table_holds(stage, WEIGHT_SUMS, conv.filters))
         return MSENSE_WRONG_TABLE;
-    if (stage->setting[LOW].count > stage->setting[HIGH].count ||
-        stage->setting[HIGH].count > UINT8_MAX)
-        return "its limits are out of range";
-    return msense_give_int8(stage, msense_pixel_count(conv.geometry) * conv.filters,
-                            stage->setting[SCALE].real, stage->setting[ZERO].count);
+    return msense_check_rounding(stage, msense_pixel_count(conv.geometry) * conv.filters);
 }
 
 typedef struct job {
@@ -38,7 +35,7 @@ typedef struct job {
     msense_tiling tiling;
     bool in_place; /* the input's pixels already are aligned patches */
     size_t most_rows;
-    uint8_t *patches;
+    void *patches; /* or their starts */
     float *sums;
     float *float_tile;
     float *float_weights; /* then the bias */
@@ -64,8 +61,10 @@ static job lay_out(const msense_stage *stage, uint64_t rows, size_t lanes, msens
         j.float_weights = msense_layout_take(
             layout, msense_padded(j.conv.depth + 1, j.conv.filters) * sizeof(float));
     } else {
-        j.patches = msense_layout_take(layout, (uint64_t)j.most_rows * 4 * quads_of(&j.conv) +
-                                                   MSENSE_TILE_SLACK);
+        const bool never_copied = msense_has_spans(&j.conv) && j.conv.geometry->channels % 4 == 0;
+        j.patches = msense_layout_take(
+            layout,
+            (uint64_t)j.most_rows * 4 * (never_copied ? 1 : quads_of(&j.conv)) + MSENSE_TILE_SLACK);
     }
     return j;
 }
@@ -83,18 +82,13 @@ static uint64_t work(const msense_stage *stage) {
 /* Rounds rows of sums for the filters from `first` on. */
 static void finish(const msense_call *call, msense_matrix sums, size_t first, uint8_t *out,
                    size_t out_stride) {
-    const msense_stage *stage = call->stage;
-    const int32_t zero = stage->out.zero;
-    const msense_rounding rounding = {.multipliers =
-                                          (const float *)stage->table[MULTIPLIERS].data + first,
-                                      .low = (float)((int32_t)stage->setting[LOW].count - zero),
-                                      .high = (float)((int32_t)stage->setting[HIGH].count - zero),
-                                      .zero = zero};
+    msense_rounding rounding = msense_rounding_of(call->stage);
+    rounding.multipliers = (const float *)call->stage->table[MULTIPLIERS].data + first;
     call->kernels->quantize(&rounding, sums, out + first, out_stride);
 }
 
 static void multiply(const msense_call *call, const job *j, size_t group, const uint8_t *left,
-                     size_t rows, uint8_t *out, size_t out_stride) {
+                     const msense_spans *spans, size_t rows, uint8_t *out, size_t out_stride) {
     const msense_table *table = call->stage->table;
     const size_t columns = j->conv.filters / j->conv.groups;
     const size_t first = group * columns;
@@ -109,7 +103,8 @@ static void multiply(const msense_call *call, const job *j, size_t group, const 
         .weights = (const int8_t *)table[MSENSE_WEIGHTS].data + 4 * quads * first,
         .weight_sums = (const int32_t *)table[WEIGHT_SUMS].data + first,
         .bias = (const int32_t *)table[MSENSE_BIAS].data + first,
-        .out = j->sums});
+        .out = j->sums,
+        .spans = spans});
     finish(call, (msense_matrix){j->sums, rows, columns}, first, out, out_stride);
 }
 
@@ -126,10 +121,16 @@ static void run_tile(const msense_call *call, const job *j, uint8_t *out) {
                conv->filters);
         return;
     }
+    if (msense_has_spans(conv) && conv->geometry->channels % MSENSE_INT8_ALIGNMENT == 0) {
+        const msense_spans spans =
+            msense_spans_in(&j->tiling.tile, msense_patching_for(conv, 0, 1).line / 4, j->patches);
+        multiply(call, j, 0, j->tiling.tile.input, &spans, j->tiling.pixels, out, conv->filters);
+        return;
+    }
     for (size_t group = 0; group < conv->groups; group++) {
         const msense_patching patching = msense_patching_for(conv, group, 1);
         call->kernels->patches(&j->tiling.tile, &patching, j->patches);
-        multiply(call, j, group, j->patches, j->tiling.pixels, out, conv->filters);
+        multiply(call, j, group, j->patches, NULL, j->tiling.pixels, out, conv->filters);
     }
 }
 
@@ -142,7 +143,7 @@ static size_t run(const msense_call *call) {
     if (j.in_place) {
         const size_t out_stride = pixels == 1 ? stage->out.width * sizeof(float) : filters;
         for (size_t first = 0; first < call->rows * pixels; first += j.most_rows)
-            multiply(call, &j, 0, (const uint8_t *)(call->in[0] + first * quads_of(&j.conv)),
+            multiply(call, &j, 0, (const uint8_t *)(call->in[0] + first * quads_of(&j.conv)), NULL,
                      msense_min(j.most_rows, call->rows * pixels - first),
                      (uint8_t *)call->out + first * out_stride, out_stride);
         return call->rows;
@@ -194,6 +195,7 @@ static int64_t round_filter(const msense_conv *conv, msense_matrix weights, size
                             double step, int8_t *table) {
     const size_t columns = conv->filters / conv->groups;
     const size_t quads = quads_of(conv);
+    const size_t line = conv->depth / conv->geometry->height.kernel;
     int64_t sum = 0;
     for (size_t k = 0; k < conv->depth; k++) {
         const int weight =
@@ -202,7 +204,8 @@ static int64_t round_filter(const msense_conv *conv, msense_matrix weights, size
             ((uint8_t *)table)[k * conv->filters + filter] = (uint8_t)(weight + 128);
         else
             table[4 * quads * (filter - filter % columns) +
-                  msense_int8_place(k, filter % columns, quads, columns)] = (int8_t)weight;
+                  msense_int8_place(k + k / line * (-line % 4), filter % columns, quads, columns)] =
+                (int8_t)weight;
         sum += weight;
     }
     return sum;
@@ -214,18 +217,8 @@ msense_status msense_add_conv_int8(msense_builder *builder, const msense_geometr
                                    const msense_quantization *output, msense_error *error) {
     const msense_shape in = *msense_current_shape(builder);
     MSENSE_REQUIRE(in.int8_count > 0, "an int8 convolution needs a quantized input");
-    MSENSE_REQUIRE(activation == MSENSE_IDENTITY || activation == MSENSE_RELU ||
-                       activation == MSENSE_RELU6,
-                   "activation: an int8 layer takes ReLU, ReLU6 or none");
-    MSENSE_TRY(msense_require_quantization(output, error));
-    const uint32_t zero = (uint32_t)(output->zero + 128);
-    const double high =
-        activation == MSENSE_RELU6 ? nearest(zero + 6.0 / output->scale, 0, UINT8_MAX) : UINT8_MAX;
-    msense_stage stage = {.kind = &msense_conv_int8_stage,
-                          .setting = {[SCALE] = {.real = output->scale},
-                                      [ZERO] = {zero},
-                                      [LOW] = {activation == MSENSE_IDENTITY ? 0 : zero},
-                                      [HIGH] = {(uint32_t)high}}};
+    msense_stage stage = {.kind = &msense_conv_int8_stage};
+    MSENSE_TRY(msense_set_rounding(&stage, output, activation, error));
     MSENSE_TRY(msense_set_conv(builder, &stage, geometry, groups, weights, bias, error));
     const msense_conv conv = msense_conv_of(&stage);
     const bool has_steps = steps.rows * steps.width > 0;

@@ -55,8 +55,12 @@ static inline void msense_new_panels(msense_builder *builder, msense_stage *stag
                            panels);
 }
 
-msense_status msense_require_quantization(const msense_quantization *quantization,
-                                          msense_error *error);
+/* A stage that gives int8 has these settings, after those of a convolution. */
+enum { MSENSE_SCALE = MSENSE_GROUPS + 1, MSENSE_ZERO, MSENSE_LOW, MSENSE_HIGH };
+msense_status msense_set_rounding(msense_stage *stage, const msense_quantization *output,
+                                  msense_activation activation, msense_error *error);
+const char *msense_check_rounding(msense_stage *stage, uint64_t count);
+msense_rounding msense_rounding_of(const msense_stage *stage);
 
 static inline msense_matrix msense_affine_terms(const msense_stage *stage) {
     const size_t channels = stage->setting[MSENSE_CHANNELS].count;

@@ -74,7 +74,7 @@ static void set_size(msense_tiling *tiling, size_t lines, size_t columns) {
 
 /* A tile is whole lines or a part of one, so its outputs are neighbours. */
 msense_tiling msense_tiling_for(const msense_geometry *geometry, size_t lanes) {
-    const size_t pixels = lanes == 1 ? 8 : 96;
+    const size_t pixels = lanes == 1 ? 8 : 128;
     msense_tiling tiling = {.tile.geometry = geometry};
     tiling.most_columns = msense_min(msense_axis_outputs(&geometry->width), pixels);
     tiling.most_lines =
@@ -134,4 +134,17 @@ void msense_fill_tile(const msense_tiling *tiling, const void *image, size_t siz
     memset(tile + filled, padding,
            (size_t)msense_tile_inputs(&tiling->tile) * tiling->tile.geometry->channels * size -
                filled);
+}
+
+msense_spans msense_spans_in(const msense_tile *tile, size_t length, uint32_t *starts) {
+    const msense_geometry *g = tile->geometry;
+    const size_t line_size = tile->input_columns * g->channels;
+    const uint32_t step = g->width.stride * g->channels;
+    uint32_t *next = starts;
+    for (size_t line = 0; line < tile->lines; line++) {
+        uint32_t start = (uint32_t)(line * g->height.stride * line_size);
+        for (size_t column = 0; column < tile->columns; column++, start += step)
+            *next++ = start;
+    }
+    return (msense_spans){starts, g->height.kernel, length, g->height.dilation * line_size};
 }

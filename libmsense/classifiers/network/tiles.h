@@ -52,8 +52,8 @@ msense_tiling msense_tiling_for(const msense_geometry *geometry, size_t lanes);
 /* The pixels of its input. */
 uint64_t msense_tile_inputs(const msense_tile *tile);
 
-/* The scratch of a float convolution starts with this much for the tile, and then has its patches.
- */
+/* The scratch of a float convolution starts with this much for the tile, and then has its patches
+ * or their starts. */
 static inline uint64_t msense_tile_floats(const msense_tile *tile) {
     return msense_round_up(
         msense_tile_inputs(tile) * tile->geometry->channels + MSENSE_TILE_SLACK / 4, 16);
@@ -83,12 +83,22 @@ static inline msense_patching msense_patching_for(const msense_conv *conv, size_
                                                   size_t size) {
     const size_t pixel = conv->geometry->channels * size;
     return (msense_patching){pixel, group * (pixel / conv->groups), pixel / conv->groups,
-                             (conv->depth * size + 3) / 4 * 4};
+                             (conv->depth / conv->geometry->height.kernel * size + 3) / 4 * 4};
 }
+
+/* Whether each row of the kernel covers neighbouring numbers, so that patches need no copy. */
+static inline bool msense_has_spans(const msense_conv *conv) {
+    return conv->groups == 1 && conv->geometry->width.dilation == 1;
+}
+
+/* Those spans in a tile, given their length. `starts` gets a number for each pixel. */
+msense_spans msense_spans_in(const msense_tile *tile, size_t length, uint32_t *starts);
+
+/* With room for a tile's `patches`, or only for where they start. */
+uint64_t msense_convolve_scratch(const msense_conv *conv, size_t lanes, bool patches);
 
 /* The float convolution, without its activation. Group g's weights start `group_stride` x g floats
  * after those of group 0; depthwise weights are taps x channels. */
-uint64_t msense_convolve_scratch(const msense_conv *conv, size_t lanes);
 void msense_convolve(const msense_kernels *kernels, const msense_conv *conv, msense_right weights,
                      size_t group_stride, const float *bias, msense_matrix images, float *out,
                      void *scratch);

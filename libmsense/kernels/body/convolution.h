@@ -31,14 +31,13 @@ static void patches(const msense_tile *tile, const msense_patching *patching, vo
     for (size_t line = 0, lines = tile->lines, columns = tile->columns; line < lines; line++) {
         const uint8_t *corner =
             (const uint8_t *)tile->input + line * down.stride * line_size + p.offset;
-        for (size_t column = 0; column < columns;
-             column++, patch += p.stride, corner += across.stride * p.pixel) {
-            uint8_t *to = patch;
-            for (size_t y = 0; y < down.kernel; y++)
-                for (size_t x = 0; x < runs; x++, to += run_size)
-                    copy_spilling(
-                        to, corner + y * down.dilation * line_size + x * across.dilation * p.pixel,
-                        run_size);
+        for (size_t column = 0; column < columns; column++, corner += across.stride * p.pixel) {
+            for (size_t y = 0; y < down.kernel; y++, patch += p.line)
+                for (size_t x = 0; x < runs; x++)
+                    copy_spilling(patch + x * run_size,
+                                  corner + y * down.dilation * line_size +
+                                      x * across.dilation * p.pixel,
+                                  run_size);
         }
     }
 }

@@ -17,7 +17,11 @@ typedef struct strip {
 
 INLINE void multiply_tile(const msense_product *p, size_t row, strip at, size_t rows,
                           size_t vectors) {
-    const float *left = p->left.data + row * p->left.row_stride;
+    const msense_spans spans = p->spans ? *p->spans : (msense_spans){NULL, 1, p->depth, 0};
+    const float *left[TALL_ROWS];
+    UNROLL
+    for (size_t r = 0; r < rows; r++)
+        left[r] = p->left.data + msense_row_start(p->spans, row + r, p->left.row_stride);
     const float *right =
         p->right.data + at.column / MSENSE_PANEL * p->right.panel_stride + at.column % MSENSE_PANEL;
     const size_t columns_left = p->columns - at.column;
@@ -41,20 +45,22 @@ INLINE void multiply_tile(const msense_product *p, size_t row, strip at, size_t 
                 vload_up_to(out + i / vectors * out_stride + i % vectors * LANES,
                             columns_left - i % vectors * LANES);
     }
-    for (size_t k = p->depth; k > 0; k--, left += p->left.column_stride, right += at.stride) {
-        vf weights[ROW_VECTORS];
-        UNROLL
-        for (size_t v = 0; v < vectors; v++)
-            weights[v] = vload(right + v * LANES / MSENSE_PANEL * p->right.panel_stride +
-                               v * LANES % MSENSE_PANEL);
-        UNROLL
-        for (size_t r = 0; r < rows; r++) {
-            const vf x = vsplat(left[r * p->left.row_stride]);
+    for (size_t span = 0; span < spans.count; span++)
+        for (size_t n = spans.length, k = span * spans.stride; n > 0;
+             n--, k += p->left.column_stride, right += at.stride) {
+            vf weights[ROW_VECTORS];
             UNROLL
             for (size_t v = 0; v < vectors; v++)
-                sums[r][v] = vfma(x, weights[v], sums[r][v]);
+                weights[v] = vload(right + v * LANES / MSENSE_PANEL * p->right.panel_stride +
+                                   v * LANES % MSENSE_PANEL);
+            UNROLL
+            for (size_t r = 0; r < rows; r++) {
+                const vf x = vsplat(left[r][k]);
+                UNROLL
+                for (size_t v = 0; v < vectors; v++)
+                    sums[r][v] = vfma(x, weights[v], sums[r][v]);
+            }
         }
-    }
     UNROLL
     for (size_t r = 0; r < rows; r++) {
         UNROLL

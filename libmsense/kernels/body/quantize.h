@@ -4,37 +4,69 @@
 
 INLINE vi rounded(vf x, const msense_rounding *r) {
     /* Adding 1.5 x 2^23 rounds to the nearest whole number, halves to the even one, and leaves it
-     * in the low bits. The low limit is the second operand, so that is what a NaN becomes. */
-    x = vselect(x > r->low, x, vsplat(r->low));
-    return (vbits(vmin(x, vsplat(r->high)) + 0x1.8p23F) - 0x4b400000) + r->zero;
+     * in the low bits. */
+    x = vmin(vmax(x, vsplat(r->low)), vsplat(r->high));
+    return (vi)((vu)vbits(x + 0x1.8p23F) + (uint32_t)(r->zero - 0x4b400000));
+}
+
+INLINE void store_bytes_up_to(uint8_t *to, vi values, size_t count) {
+    uint8_t bytes[LANES];
+    vstore_bytes(count >= LANES ? to : bytes, values);
+    if (count < LANES)
+        memcpy(to, bytes, count);
+}
+
+/* Up to a vector of columns, in all rows, so that their multipliers stay in a register. */
+INLINE void quantize_columns(const msense_rounding *r, msense_matrix rows, size_t first,
+                             size_t count, uint8_t *out, size_t out_stride) {
+    vf multiplier = vsplat(r->multiplier);
+    if (r->multipliers)
+        multiplier = vload_up_to(r->multipliers + first, count);
+    for (size_t row = 0; row < rows.rows; row++) {
+        const vf x = vload_up_to(rows.data + row * rows.width + first, count);
+        store_bytes_up_to(out + row * out_stride + first, rounded(x * multiplier, r), count);
+    }
 }
 
 static void quantize(const msense_rounding *limits, msense_matrix rows, uint8_t *out,
                      size_t out_stride) {
     const msense_rounding r = *limits;
-    for (size_t row = 0; row < rows.rows; row++, out += out_stride, rows.data += rows.width) {
-        size_t i = 0;
-        for (; i + LANES <= rows.width; i += LANES) {
-            vf multiplier = vsplat(r.multiplier);
-            if (r.multipliers)
-                multiplier = vload(r.multipliers + i);
-            vstore_bytes(out + i, rounded(vload(rows.data + i) * multiplier, &r));
-        }
-        if (i == rows.width)
-            continue;
-        vf multiplier = vsplat(r.multiplier);
-        if (r.multipliers)
-            multiplier = vload_first(r.multipliers + i, rows.width - i);
-        uint8_t bytes[LANES];
-        vstore_bytes(bytes, rounded(vload_first(rows.data + i, rows.width - i) * multiplier, &r));
-        memcpy(out + i, bytes, rows.width - i);
-    }
+    size_t i = 0;
+    for (; i + LANES <= rows.width; i += LANES)
+        quantize_columns(&r, rows, i, LANES, out, out_stride);
+    if (i < rows.width)
+        quantize_columns(&r, rows, i, rows.width - i, out, out_stride);
+}
+
+INLINE vf real(const uint8_t *values, int32_t zero, float scale) {
+    return VCONVERT((vi)vload_bytes(values) - zero, vf) * scale;
 }
 
 static void dequantize(const uint8_t *values, size_t count, int32_t zero, float scale, float *out) {
     size_t i = 0;
     for (; i + LANES <= count; i += LANES)
-        vstore(out + i, VCONVERT((vi)vload_bytes(values + i) - zero, vf) * scale);
+        vstore(out + i, real(values + i, zero, scale));
     for (; i < count; i++)
         out[i] = (float)(values[i] - zero) * scale;
+}
+
+INLINE vi rounded_sum(const msense_shape shapes[2], const uint8_t *a, const uint8_t *b,
+                      const msense_rounding *r) {
+    const vf sum =
+        real(a, shapes[0].zero, shapes[0].scale) + real(b, shapes[1].zero, shapes[1].scale);
+    return rounded(sum * r->multiplier, r);
+}
+
+static void sum_int8(const msense_shape shapes[2], const uint8_t *a, const uint8_t *b,
+                     const msense_rounding *limits, uint8_t *out) {
+    const msense_rounding r = *limits; /* copies, which stores of bytes cannot change */
+    const msense_shape own[] = {shapes[0], shapes[1]};
+    const size_t rest = own[0].int8_count % LANES;
+    const size_t whole = own[0].int8_count - rest;
+    for (size_t i = 0; i < whole; i += LANES)
+        vstore_bytes(out + i, rounded_sum(own, a + i, b + i, &r));
+    uint8_t ends[2][LANES] = {{0}};
+    memcpy(ends[0], a + whole, rest);
+    memcpy(ends[1], b + whole, rest);
+    store_bytes_up_to(out + whole, rounded_sum(own, ends[0], ends[1], &r), rest);
 }

@@ -9,6 +9,9 @@
  *     INPUT_SHIFT            what `spread` takes off each input
  */
 
+/* A narrow strip of columns needs more rows to keep the multipliers busy. */
+enum { TALL_ROWS = TILE_ROWS == 1 ? 1 : 8 };
+
 typedef union int_lanes {
     sums vector;
     uint32_t lane[LANES];
@@ -28,45 +31,64 @@ INLINE void store_sums(sums total, float *out, size_t count) {
         out[i] = (float)(int32_t)lanes.lane[i];
 }
 
+/* Out of line, like the strips below, so that the tiles have the registers to themselves. */
+static __attribute__((noinline)) void store_narrow(const sums *totals, size_t rows, size_t vectors,
+                                                   float *out, size_t count, size_t stride) {
+    for (size_t r = 0; r < rows; r++)
+        for (size_t v = 0; v < vectors; v++)
+            store_sums(*totals++, out + r * stride + v * LANES,
+                       msense_min(LANES, count - v * LANES));
+}
+
 /* `step` is the bytes of four rows of these columns' panel. */
 INLINE void multiply_tile(const msense_int8_product *p, size_t row, size_t column, size_t step,
                           const sums *start, size_t rows, size_t vectors) {
-    const uint8_t *left = p->left + row * p->left_stride;
+    const msense_spans spans = p->spans ? *p->spans : (msense_spans){NULL, 1, p->quads, 0};
+    const uint8_t *left[TALL_ROWS];
+    UNROLL
+    for (size_t r = 0; r < rows; r++)
+        left[r] = p->left + msense_row_start(p->spans, row + r, p->left_stride);
     const int8_t *right =
         p->weights + 4 * (column / MSENSE_INT8_PANEL * MSENSE_INT8_PANEL * p->quads +
                           column % MSENSE_INT8_PANEL);
     const size_t panel_bytes = p->quads * 4 * MSENSE_INT8_PANEL;
-    sums totals[TILE_ROWS][TILE_VECTORS];
+    sums totals[TALL_ROWS][TILE_VECTORS];
     UNROLL
     for (size_t i = 0; i < rows * vectors; i++)
         totals[i / vectors][i % vectors] = start[i % vectors];
-    for (size_t quad = p->quads; quad > 0; quad--, left += 4, right += step) {
-        weights w[TILE_VECTORS];
-        UNROLL
-        for (size_t v = 0; v < vectors; v++)
-            w[v] = load_weights(right + v * LANES / MSENSE_INT8_PANEL * panel_bytes +
-                                4 * (v * LANES % MSENSE_INT8_PANEL));
-        UNROLL
-        for (size_t r = 0; r < rows; r++) {
-            uint32_t four;
-            __builtin_memcpy(&four, __builtin_assume_aligned(left + r * p->left_stride, 4), 4);
-            const inputs x = spread(four);
+    for (size_t span = 0; span < spans.count; span++)
+        for (size_t k = span * spans.stride, end = k + 4 * spans.length; k < end;
+             k += 4, right += step) {
+            weights w[TILE_VECTORS];
             UNROLL
             for (size_t v = 0; v < vectors; v++)
-                totals[r][v] = dot(totals[r][v], x, w[v]);
+                w[v] = load_weights(right + v * LANES / MSENSE_INT8_PANEL * panel_bytes +
+                                    4 * (v * LANES % MSENSE_INT8_PANEL));
+            UNROLL
+            for (size_t r = 0; r < rows; r++) {
+                uint32_t four;
+                __builtin_memcpy(&four,
+                                 __builtin_assume_aligned(left[r] + k, MSENSE_INT8_ALIGNMENT), 4);
+                const inputs x = spread(four);
+                UNROLL
+                for (size_t v = 0; v < vectors; v++)
+                    totals[r][v] = dot(totals[r][v], x, w[v]);
+            }
         }
-    }
-    float *const out = p->out + row * p->columns + column;
+    float *out = p->out + row * p->columns + column;
     const size_t columns = p->columns;
-    UNROLL
-    for (size_t i = 0; i < rows * vectors; i++) {
-        const size_t at = i % vectors * LANES;
-        if (i % vectors + 1 < vectors || columns - column - at >= LANES)
-            store_sums(totals[i / vectors][i % vectors], out + i / vectors * columns + at, LANES);
-        else
-            store_sums(totals[i / vectors][i % vectors], out + i / vectors * columns + at,
-                       columns - column - at);
+    if (columns - column < vectors * LANES) {
+        sums copies[TALL_ROWS * TILE_VECTORS];
+        UNROLL
+        for (size_t i = 0; i < rows * vectors; i++)
+            copies[i] = totals[i / vectors][i % vectors];
+        store_narrow(copies, rows, vectors, out, columns - column, columns);
+        return;
     }
+    UNROLL
+    for (size_t i = 0; i < rows * vectors; i++)
+        store_sums(totals[i / vectors][i % vectors],
+                   out + i / vectors * columns + i % vectors * LANES, LANES);
 }
 
 /* All rows, for as many strips of `vectors` as fit before `end`. Returns the column after them. */
@@ -81,8 +103,13 @@ INLINE size_t multiply_strips(const msense_int8_product *p, size_t column, size_
             else
                 start[v] = first_sums(p, column + v * LANES, end - column - v * LANES);
         size_t row = 0;
+        for (; TALL_ROWS > 1 && vectors <= TILE_VECTORS / 2 && row + TALL_ROWS <= p->rows;
+             row += TALL_ROWS)
+            multiply_tile(p, row, column, step, start, TALL_ROWS, vectors);
         for (; row + TILE_ROWS <= p->rows; row += TILE_ROWS)
             multiply_tile(p, row, column, step, start, TILE_ROWS, vectors);
+        for (; TILE_ROWS > 4 && row + 4 <= p->rows; row += 4)
+            multiply_tile(p, row, column, step, start, msense_min(4, TILE_ROWS), vectors);
         for (; TILE_ROWS > 2 && row + 2 <= p->rows; row += 2)
             multiply_tile(p, row, column, step, start, msense_min(2, TILE_ROWS), vectors);
         for (; TILE_ROWS > 1 && row < p->rows; row++)
@@ -91,11 +118,23 @@ INLINE size_t multiply_strips(const msense_int8_product *p, size_t column, size_
     return column;
 }
 
-static void multiply_columns(const msense_int8_product *p, size_t column, size_t end, size_t step) {
-    column = multiply_strips(p, column, end, step, TILE_VECTORS);
-    if (TILE_VECTORS > 2)
-        column = multiply_strips(p, column, end, step, 2);
-    multiply_strips(p, column, end, step, 1);
+#define STRIPS(name, vectors)                                                                      \
+    static __attribute__((noinline)) size_t name(const msense_int8_product *p, size_t column,      \
+                                                 size_t end, size_t step) {                        \
+        return multiply_strips(p, column, end, step, vectors);                                     \
+    }
+
+STRIPS(wide_strips, TILE_VECTORS)
+STRIPS(double_strips, 2)
+STRIPS(single_strips, 1)
+
+INLINE void multiply_columns(const msense_int8_product *p, size_t column, size_t end, size_t step) {
+    if (column + (TILE_VECTORS - 1) * (size_t)LANES < end)
+        column = wide_strips(p, column, end, step);
+    if (TILE_VECTORS > 2 && column + LANES < end)
+        column = double_strips(p, column, end, step);
+    if (column < end)
+        single_strips(p, column, end, step);
 }
 
 void MULTIPLY_INT8(const msense_int8_product *product) {

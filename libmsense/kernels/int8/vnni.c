@@ -17,7 +17,12 @@ typedef __m512i weights;
 
 #define load_weights _mm512_loadu_si512
 #define spread(four) _mm512_set1_epi32((int)(four))
-#define dot(total, x, w) ((sums)_mm512_dpbusd_epi32((__m512i)(total), x, w))
+
+/* Given the intrinsic, GCC passes the weights through the stack. */
+INLINE sums dot(sums total, inputs x, weights w) {
+    __asm__("vpdpbusd %2, %1, %0" : "+v"(total) : "v"(x), "v"(w));
+    return total;
+}
 
 #include "kernels/int8/body.h"
 

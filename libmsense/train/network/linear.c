@@ -43,7 +43,7 @@ static uint64_t prepare(msense_layer *layer, const msense_setup *setup) {
     const size_t taps = (size_t)conv->geometry->height.kernel * conv->geometry->width.kernel;
     msense_initialize(weights, conv->depth + taps * columns,
                       layer->activation == MSENSE_SIGMOID ? 4 : 1, setup->random);
-    return msense_convolve_scratch(conv, setup->lanes);
+    return msense_convolve_scratch(conv, setup->lanes, true);
 }
 
 static void forward(msense_layer *layer, const msense_pass *pass) {

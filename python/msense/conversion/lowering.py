@@ -24,22 +24,28 @@ def _in_order(outputs: Sequence[Node]) -> list[Node]:
     return list(TopologicalSorter(graph).static_order())
 
 
+def _to_int8(source: Node, output: dict[str, Any]) -> bool:
+    """Makes a layer between int8 values read and write them itself, if it can."""
+    if source.op == "conv" and source.args["steps"] is not None:
+        op = "conv-int8"
+    elif source.args.get("operation") == native.ADD and source.inputs[1].width == source.width:
+        op = "sum-int8"
+    else:
+        return False
+    if source.activation not in _INT8_ACTIVATIONS or any(
+        node.op != "dequantize" for node in source.inputs
+    ):
+        return False
+    source.op, source.inputs = op, [node.inputs[0] for node in source.inputs]
+    source.args["output"] = output
+    return True
+
+
 def _absorb(source: Node, node: Node) -> bool:
     """Makes `source` do the work of its only reader too, if it can."""
     args = source.args
     if node.op == "quantize":
-        fits = (
-            source.op == "conv"
-            and args["steps"] is not None
-            and source.activation in _INT8_ACTIVATIONS
-        )
-        if fits := fits and source.inputs[0].op == "dequantize":
-            source.op, source.inputs, args["output"] = (
-                "conv-int8",
-                source.inputs[0].inputs,
-                node.args,
-            )
-        return fits
+        return _to_int8(source, node.args)
     if source.activation != native.IDENTITY:
         return False
     if node.op == "activate":
@@ -121,6 +127,9 @@ def _add(builder: Any, node: Node, other: int) -> None:
             native.add_activation(builder, node.activation)
         case "combine":
             native.add_combine(builder, other, args["operation"], node.activation)
+        case "sum-int8":
+            output = configure(native.quantization(), **args["output"])
+            native.add_sum_int8(builder, other, node.activation, output)
         case "join":
             native.add_join(builder, other)
         case "select":

@@ -16,8 +16,8 @@ from msense.augmentation import augment_config
 from msense.classifiers.base import Classifier, ClassWeight, holds_clips
 from msense.descent import Descent
 from msense.frontends import Stack
+from msense.layers import Dense, Layer, Shape, add_all
 from msense.model import Model
-from msense.networks.layers import Dense, Layer, Shape, add_all
 from msense.settings import configure, parameters
 
 

@@ -42,8 +42,8 @@ TEST(Int8, EveryVariantGivesTheExactSumsEvenAtTheExtremes) {
         for (msense_int8_kernel *multiply : variants()) {
             Floats out(expected.size());
             const msense_int8_product product = {
-                rows, quads,          columns,     left.data(), 4 * quads,
-                zero, weights.data(), sums.data(), bias.data(), out.data()};
+                rows,           quads,       columns,     left.data(), 4 * quads, zero,
+                weights.data(), sums.data(), bias.data(), out.data(),  nullptr};
             multiply(&product);
             expect_close(out, expected, 0);
         }

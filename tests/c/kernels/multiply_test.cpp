@@ -29,7 +29,8 @@ TEST_P(Multiply, MatchesThePlainProductInEveryLayout) {
                                       bias.data(),
                                       false,
                                       out.data(),
-                                      columns};
+                                      columns,
+                                      nullptr};
             kernels->multiply(&product);
             expect_close(out, expected, 1e-5);
 

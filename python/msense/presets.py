@@ -1,6 +1,6 @@
 """Networks from the literature, as lists of layers. The estimator adds the output layer."""
 
-from msense.networks.layers import (
+from msense.layers import (
     LSTM,
     AveragePool,
     BatchNorm,
