@@ -4,6 +4,7 @@ python benchmarks/networks.py DATA_FOLDER [STUDY ...]
 """
 
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -16,17 +17,19 @@ from msense import presets
 
 def keywords(X, y, groups):
     network = make_pipeline(
-        msense.MFCC(frame_ms=30, hop_ms=20, low_hz=20, high_hz=4000, coefficients=10),
-        msense.NetworkClassifier(presets.ds_cnn(), augment={"shift": 0.1}, epochs=15),
+        msense.LogMel(frame_ms=30, hop_ms=20, bands=32),
+        msense.NetworkClassifier(presets.crnn(), augment={"shift": 0.1, "stretch": 0.2}, epochs=10),
     )
-    return msense.Augmented(network, copies=4, snr_db=(10, 40), gain_db=10).fit(X, y)
+    return msense.Augmented(network, copies=4, snr_db=(10, 40), gain_db=10, stretch=0.15).fit(X, y)
 
 
 def sports(X, y, groups):
     """The training people decide how far to turn the sensors."""
-    choices = [{"shift": 0.5, "gain_db": 2, "rotation": degrees} for degrees in (0, 20, 45)]
-    network = msense.NetworkClassifier(presets.sdnn(), epochs=20)
-    return GridSearchCV(network, {"augment": choices}, cv=GroupKFold(2)).fit(X, y, groups=groups)
+    network = make_pipeline(
+        msense.SliceSpectra(25, length=24), msense.NetworkClassifier(presets.sdnn(12), epochs=5)
+    )
+    augmented = msense.Augmented(network, copies=8, shift=0.5, gain_db=3, stretch=0.1)
+    return GridSearchCV(augmented, {"skew": [20, 45]}, cv=GroupKFold(2)).fit(X, y, groups=groups)
 
 
 # Each study's data, training and floor in percent.
@@ -39,11 +42,18 @@ STUDIES = {
 def accuracy(name: str, folder: Path) -> float:
     path, fit, _ = STUDIES[name]
     data = msense.load_dataset(folder / path)
-    right = 0
-    for train, test in GroupKFold(5).split(data.X, data.y, data.groups):
+
+    def right(fold) -> int:
+        train, test = fold
         model = fit([data.X[i] for i in train], data.y[train], data.groups[train])
-        right += np.sum(model.predict([data.X[i] for i in test]) == data.y[test])
-    return 100 * right / len(data.y)
+        return np.sum(model.predict([data.X[i] for i in test]) == data.y[test])
+
+    with ThreadPoolExecutor(2) as pool:
+        return (
+            100
+            * sum(pool.map(right, GroupKFold(5).split(data.X, data.y, data.groups)))
+            / len(data.y)
+        )
 
 
 def main(folder: str, *names: str) -> None:

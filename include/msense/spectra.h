@@ -30,7 +30,8 @@ typedef struct msense_spectrum_config {
 } msense_spectrum_config;
 
 /* One row per whole frame: for each bin, the power in each channel, or else the real parts of all
- * channels and then their imaginary parts. Nothing is scaled. */
+ * channels and then their imaginary parts. Nothing is scaled. The value before the last that it
+ * adds is the frames themselves. */
 msense_status msense_add_stft(msense_builder *builder, const msense_spectrum_config *config,
                               bool power, msense_error *error);
 

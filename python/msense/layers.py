@@ -223,12 +223,16 @@ class Activation:
 
 @dataclass(frozen=True)
 class Reshape:
-    """One size may be -1."""
+    """One size may be -1, and None keeps that of the input."""
 
-    shape: Shape
+    shape: tuple[int | None, ...]
 
     def add_to(self, builder: Any, shape: Shape) -> Shape:
-        return np.empty(shape, bool).reshape(self.shape).shape
+        kept = dict(enumerate(shape))
+        sizes = [
+            kept.get(axis, 1) if size is None else size for axis, size in enumerate(self.shape)
+        ]
+        return np.empty(shape, bool).reshape(sizes).shape
 
 
 @dataclass(frozen=True)

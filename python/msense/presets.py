@@ -1,17 +1,18 @@
-"""Networks from the literature, as lists of layers. The estimator adds the output layer."""
+"""Ready-made networks, as lists of layers. The estimator adds the output layer."""
 
 from msense.layers import (
+    GRU,
     LSTM,
-    AveragePool,
     BatchNorm,
     Conv1D,
     Conv2D,
     Dense,
     Dropout,
     GlobalAveragePool,
+    GlobalMaxPool,
     Layer,
     MaxPool,
-    Slices,
+    Reshape,
 )
 
 
@@ -50,14 +51,24 @@ def omad_mlp() -> list[Layer]:
     ]
 
 
-def sdnn(slices: int = 10, filters: int = 32, units: int = 64) -> list[Layer]:
-    """OpenSense's sDNN: convolutions within each slice of a window, then LSTMs across the slices.
+def sdnn(channels: int, filters: int = 32, units: int = 64) -> list[Layer]:
+    """OpenSense's sDNN: convolutions within each slice of a window, then an LSTM across the slices.
 
-    A slice needs at least 2 samples. The slides give no sizes.
+    It takes the `SliceSpectra` of a signal with that many channels. The slides give no sizes.
     """
     return [
-        Slices(slices),
-        *(Conv2D(filters, (1, 5), "linear"), BatchNorm()),
-        *(Conv2D(filters, (1, 3), "linear"), BatchNorm(), AveragePool((1, 2)), Dropout(0.2)),
-        *(LSTM(units, all_steps=True), Dropout(0.2), LSTM(units), Dropout(0.2)),
+        Reshape((None, -1, channels)),
+        *(Conv2D(filters, (1, 3), "linear"), BatchNorm()),
+        *(Conv2D(filters, (1, 3), "linear", stride=(1, 2)), BatchNorm(), Dropout(0.2)),
+        *(LSTM(units, all_steps=True), GlobalAveragePool(), Dropout(0.2)),
+    ]
+
+
+def crnn(units: int = 64) -> list[Layer]:
+    """Three convolutions over log-mel bands, then a GRU: for short sounds such as words."""
+    return [
+        *(Conv2D(16, 3, "linear"), BatchNorm(), MaxPool()),
+        *(Conv2D(32, 3, "linear"), BatchNorm(), MaxPool()),
+        *(Conv2D(64, 3, "linear"), BatchNorm(), Dropout(0.2)),
+        *(GRU(units, all_steps=True), GlobalMaxPool(), Dropout(0.3)),
     ]

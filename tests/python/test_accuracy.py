@@ -1,4 +1,5 @@
 import pytest
+from benchmarks import networks
 from benchmarks.accuracy import ALLOWANCE, STUDIES
 
 import msense
@@ -19,3 +20,8 @@ def test_the_default_audio_recipe_withstands_what_plain_statistics_do_not(data):
     losses = table[["padding_loss", "gain_loss", "noise_loss"]]
     assert (losses.drop("plain") <= [0.02, 0.02, 0.08]).all(axis=None)
     assert (losses.loc["plain"] > [0.1, 0.02, 0.08]).all()
+
+
+@pytest.mark.parametrize("name", networks.STUDIES)
+def test_trained_networks_hold_their_floors(name, data):
+    assert networks.accuracy(name, data) >= networks.STUDIES[name][2]

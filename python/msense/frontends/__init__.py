@@ -4,7 +4,15 @@ from msense.frontends.audio import MFCC, PLP, LogMel, Loudest, Pitch, SilenceGat
 from msense.frontends.base import FrontEnd
 from msense.frontends.filters import FIR, Butterworth, Notch, Reference
 from msense.frontends.general import Context, Deltas, Join, Normalize, Resample, Stack, Windows
-from msense.frontends.spectra import STFT, BandPower, SpectralShape, Spectrogram, Welch, window
+from msense.frontends.spectra import (
+    STFT,
+    BandPower,
+    SliceSpectra,
+    SpectralShape,
+    Spectrogram,
+    Welch,
+    window,
+)
 from msense.frontends.statistics import Correlation, Hjorth, Motion, Statistics, Summary
 
 __all__ = [
@@ -29,6 +37,7 @@ __all__ = [
     "Reference",
     "Resample",
     "SilenceGate",
+    "SliceSpectra",
     "SpectralShape",
     "Spectrogram",
     "Stack",

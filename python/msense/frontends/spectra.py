@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from msense import _native as native
 from msense.arrays import Floats
 from msense.frontends.base import FrontEnd
+from msense.geometry import Axis, native_geometry
 from msense.settings import choose, configure, parameters, samples_in, whole, zero_for_none
 
 TAPERS = {
@@ -91,6 +92,27 @@ class Spectrogram(_Spectral):
 
     def _present(self, rows: Floats, channels: tuple[int, ...]) -> NDArray[Any]:
         return rows.reshape(len(rows), len(self.frequencies), *channels)
+
+
+class SliceSpectra(_Spectral):
+    """For each frame of `STFT`: each channel's mean, then the logarithms of its powers about that.
+
+    A row is (1 + bins) x channels. Frames are 1 s long by default.
+    """
+
+    _removes_mean = True
+    _default_seconds = 1
+
+    def add_to(self, builder: Any) -> None:
+        config, channels = self._config(), native.builder_width(builder)
+        native.add_stft(builder, config, True)
+        frames = native.builder_value(builder) - 1
+        native.add_log(builder, 1e-12, 1)
+        spectra = native.builder_value(builder)
+        native.builder_select(builder, frames)
+        whole_frame = native_geometry([Axis(config.length, config.length)], channels)
+        native.add_pool(builder, whole_frame, native.MEAN_POOL)
+        native.add_join(builder, spectra)
 
 
 class SpectralShape(_Spectral):

@@ -32,6 +32,7 @@ FRONT_ENDS = [
     (msense.STFT(8000, length=50, hop=70), 3),
     (msense.Spectrogram(8000, length=77), 1),
     (msense.SpectralShape(8000), 2),
+    (msense.SliceSpectra(25), 6),
     (msense.Welch(100), 5),
     (msense.BandPower(128, relative=True, log=True), 18),
     (msense.Statistics(lags=[1, 9]), 3),

@@ -98,3 +98,13 @@ def test_spectral_shape_matches_librosa(data):
         flatness, librosa.feature.spectral_flatness(S=magnitudes, amin=1e-30)[0], atol=1e-4
     )
     np.testing.assert_allclose(entropy, stats.entropy(magnitudes**2, base=257), rtol=1e-4)
+
+
+def test_slice_spectra_are_the_means_and_then_the_log_powers(rng):
+    x = rng.normal(9, 1, (125, 3))
+    slices = np.lib.stride_tricks.sliding_window_view(x, 24, axis=0)[::12]
+    means = slices.mean(axis=2, keepdims=True)
+    powers = np.abs(np.fft.rfft((slices - means) * np.hanning(25)[:-1])) ** 2
+    expected = np.concatenate([means, np.log(powers)], axis=2).transpose(0, 2, 1)
+    rows = msense.SliceSpectra(25, length=24).transform([x])[0]
+    np.testing.assert_allclose(rows, expected.reshape(9, -1), atol=5e-3)

@@ -22,7 +22,8 @@ def tones(rng, count=240, length=60):
 
 
 NETWORKS = {
-    **{name: getattr(presets, name)() for name in ("deep_kws", "omad_cnn", "omad_mlp", "sdnn")},
+    **{name: getattr(presets, name)() for name in ("deep_kws", "omad_cnn", "omad_mlp")},
+    "sdnn": [layers.Slices(7), *presets.sdnn(3)],
     "ds_cnn": presets.ds_cnn(16, 1),
     "gru": [layers.Conv1D(8, 5, stride=3), layers.GRU(12, backwards=True)],
     "branches": [
