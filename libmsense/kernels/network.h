@@ -10,9 +10,8 @@ static inline size_t msense_axis_reach(const msense_axis *axis) {
 }
 
 static inline size_t msense_axis_outputs(const msense_axis *axis) {
-    return ((size_t)axis->before + axis->size + axis->after - msense_axis_reach(axis)) /
-               axis->stride +
-           1;
+    const size_t travel = (size_t)axis->before + axis->size + axis->after - msense_axis_reach(axis);
+    return (axis->stride > 1 ? travel / axis->stride : travel) + 1; /* dividing is slow */
 }
 
 /* A rectangle of output pixels, and a padded copy of the input that they read. Kernels may read and

@@ -64,8 +64,11 @@ static size_t best_step(const msense_model *model) {
         widest = floats > widest ? floats : widest;
     }
     const size_t fitting = (size_t)(STEP_FLOATS / widest);
-    return fitting >= ROW_MULTIPLE / 4 ? (size_t)msense_round_up(fitting, ROW_MULTIPLE)
-                                       : msense_min(4 * fitting + 1, ROW_MULTIPLE / 4);
+    if (fitting >= ROW_MULTIPLE / 4)
+        return (size_t)msense_round_up(fitting, ROW_MULTIPLE);
+    /* Weights that do not stay in cache are worth sharing among more rows than do. */
+    const size_t sharing = model->size > 4 * sizeof(float) * STEP_FLOATS ? 4 : 1;
+    return msense_min(sharing * fitting + 1, ROW_MULTIPLE / 4);
 }
 
 msense_stream_config msense_batch_config(const msense_model *model, size_t clips, size_t rows,

@@ -35,7 +35,7 @@ static uint64_t work(const msense_stage *stage) {
 void msense_convolve(const msense_kernels *kernels, const msense_conv *conv, msense_right weights,
                      size_t group_stride, const float *bias, msense_matrix images, float *out,
                      void *scratch) {
-    enum { POINTWISE_ROWS = 192 }; /* that stay in cache while each panel takes its turn */
+    enum { POINTWISE_ROWS = 48 }; /* that stay in cache while each panel takes its turn */
     const size_t pixels = (size_t)msense_pixel_count(conv->geometry);
     msense_product product = {.depth = conv->depth,
                               .columns = conv->filters / conv->groups,
@@ -48,6 +48,7 @@ void msense_convolve(const msense_kernels *kernels, const msense_conv *conv, mse
             product.left = msense_by_rows(images.data + first * conv->depth, conv->depth);
             product.out = out + first * conv->filters;
             kernels->multiply(&product);
+            kernels->activate(conv->activation, product.out, product.rows * conv->filters);
         }
         return;
     }
@@ -61,11 +62,9 @@ void msense_convolve(const msense_kernels *kernels, const msense_conv *conv, mse
     for (size_t image = 0; image < images.rows; image++)
         for (; msense_next_tile(&tiling); out += tiling.pixels * conv->filters) {
             msense_fill_tile(&tiling, images.data + image * images.width, sizeof(float), 0);
-            if (msense_is_depthwise(conv)) {
+            if (msense_is_depthwise(conv))
                 kernels->depthwise(&tiling.tile, weights.data, bias, out);
-                continue;
-            }
-            for (size_t group = 0; group < conv->groups; group++) {
+            for (size_t group = 0; !msense_is_depthwise(conv) && group < conv->groups; group++) {
                 const msense_patching patching = msense_patching_for(conv, group, sizeof(float));
                 if (product.spans)
                     spans = msense_spans_in(&tiling.tile, patching.line / sizeof(float),
@@ -78,18 +77,20 @@ void msense_convolve(const msense_kernels *kernels, const msense_conv *conv, mse
                 product.out = out + group * product.columns;
                 kernels->multiply(&product);
             }
+            kernels->activate(conv->activation, out, tiling.pixels * conv->filters);
         }
 }
 
 static size_t run(const msense_call *call) {
     const msense_table *table = call->stage->table;
-    const msense_conv conv = msense_conv_of(call->stage);
+    msense_conv conv = msense_conv_of(call->stage);
+    conv.activation = msense_activation_of(call->stage);
     const size_t columns = conv.filters / conv.groups;
     msense_convolve(call->kernels, &conv,
                     msense_panels(table[MSENSE_WEIGHTS].data, conv.depth, columns),
                     conv.depth * columns, table[MSENSE_BIAS].data, msense_call_rows(call),
                     call->out, call->scratch);
-    return msense_activate_rows(call);
+    return call->rows;
 }
 
 const msense_stage_kind msense_conv_stage = {

@@ -44,9 +44,10 @@ typedef struct job {
 static job lay_out(const msense_stage *stage, uint64_t rows, size_t lanes, msense_layout *layout) {
     job j = {.conv = msense_conv_of(stage)};
     const uint64_t pixels = msense_pixel_count(j.conv.geometry);
-    j.tiling = msense_tiling_for(j.conv.geometry, lanes);
     j.in_place = msense_is_pointwise(&j.conv) &&
                  (pixels == 1 || (j.conv.depth % 4 == 0 && stage->out.int8_count % 4 == 0));
+    if (!j.in_place)
+        j.tiling = msense_tiling_for(j.conv.geometry, lanes);
     const size_t in_cache = lanes == 1 ? 4 : 96;
     j.most_rows = !j.in_place                ? j.tiling.most_lines * j.tiling.most_columns
                   : rows * pixels < in_cache ? (size_t)(rows * pixels)

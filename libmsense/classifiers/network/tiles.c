@@ -38,7 +38,8 @@ msense_conv msense_conv_of(const msense_stage *stage) {
     const msense_geometry *g = stage->table[MSENSE_CONV_GEOMETRY].data;
     const size_t groups = stage->setting[MSENSE_GROUPS].count;
     return (msense_conv){g, groups, stage->setting[MSENSE_FILTERS].count,
-                         (size_t)g->height.kernel * g->width.kernel * (g->channels / groups)};
+                         (size_t)g->height.kernel * g->width.kernel * (g->channels / groups),
+                         MSENSE_IDENTITY};
 }
 
 msense_status msense_set_conv(msense_builder *builder, msense_stage *stage,

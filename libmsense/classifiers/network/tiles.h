@@ -16,7 +16,8 @@ typedef struct msense_conv {
     const msense_geometry *geometry;
     size_t groups;
     size_t filters;
-    size_t depth; /* the inputs of one filter */
+    size_t depth;                 /* the inputs of one filter */
+    msense_activation activation; /* of a float one, applied while each tile is in cache */
 } msense_conv;
 
 /* Checks what float and int8 convolutions share, apart from the sizes of their weights. */
@@ -97,7 +98,7 @@ msense_spans msense_spans_in(const msense_tile *tile, size_t length, uint32_t *s
 /* With room for a tile's `patches`, or only for where they start. */
 uint64_t msense_convolve_scratch(const msense_conv *conv, size_t lanes, bool patches);
 
-/* The float convolution, without its activation. Group g's weights start `group_stride` x g floats
+/* The float convolution. Group g's weights start `group_stride` x g floats
  * after those of group 0; depthwise weights are taps x channels. */
 void msense_convolve(const msense_kernels *kernels, const msense_conv *conv, msense_right weights,
                      size_t group_stride, const float *bias, msense_matrix images, float *out,

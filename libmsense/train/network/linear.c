@@ -15,10 +15,11 @@ static uint64_t prepare(msense_layer *layer, const msense_setup *setup) {
     if (!own)
         return 0;
     const msense_axis single = {1, 1, 1, 1, 0, 0};
-    own->geometry = (msense_geometry){single, single, stage->in[0].width};
+    own->geometry = (msense_geometry){single, single, stage->in[0].width, MSENSE_IDENTITY};
     own->conv = stage->kind == &msense_conv_stage
                     ? msense_conv_of(stage)
-                    : (msense_conv){&own->geometry, 1, stage->out.width, stage->in[0].width};
+                    : (msense_conv){&own->geometry, 1, stage->out.width, stage->in[0].width,
+                                    MSENSE_IDENTITY};
     const msense_conv *conv = &own->conv;
     const msense_tile tile = msense_tiling_for(conv->geometry, setup->lanes).tile;
     msense_parameters *weights = &layer->parts[MSENSE_WEIGHT_PART];
