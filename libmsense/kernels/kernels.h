@@ -81,7 +81,8 @@ struct msense_kernels {
     void (*softmax)(msense_matrix rows, float *out, float *log_sums);
     void (*affine)(msense_matrix rows, msense_matrix terms, float *out);
     /* The weights are taps x channels, and padded as a right-hand matrix is. */
-    void (*depthwise)(const msense_tile *tile, const float *weights, const float *bias, float *out);
+    void (*depthwise)(const msense_tile *tile, const float *weights, const float *bias,
+                      bool rectify, float *out);
     void (*step_cell)(const msense_cell_step *step);
     /* Writes rows x `count` log-likelihoods, for mixtures that follow `first` in its arrays. */
     void (*score_mixtures)(const msense_mixture *first, size_t count, msense_matrix rows,

@@ -48,6 +48,7 @@ typedef struct msense_product {
     float *out;
     size_t out_stride;
     const msense_spans *spans; /* or NULL for plain rows */
+    bool rectify;              /* apply ReLU, which is too cheap to deserve a pass of its own */
 } msense_product;
 
 static inline msense_left msense_by_rows(const float *data, size_t width) {

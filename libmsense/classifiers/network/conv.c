@@ -41,14 +41,16 @@ void msense_convolve(const msense_kernels *kernels, const msense_conv *conv, mse
                               .columns = conv->filters / conv->groups,
                               .right = weights,
                               .bias = bias,
-                              .out_stride = conv->filters};
+                              .out_stride = conv->filters,
+                              .rectify = conv->activation == MSENSE_RELU};
+    const msense_activation rest = product.rectify ? MSENSE_IDENTITY : conv->activation;
     if (msense_is_pointwise(conv)) {
         for (size_t first = 0; first < images.rows * pixels; first += POINTWISE_ROWS) {
             product.rows = msense_min(POINTWISE_ROWS, images.rows * pixels - first);
             product.left = msense_by_rows(images.data + first * conv->depth, conv->depth);
             product.out = out + first * conv->filters;
             kernels->multiply(&product);
-            kernels->activate(conv->activation, product.out, product.rows * conv->filters);
+            kernels->activate(rest, product.out, product.rows * conv->filters);
         }
         return;
     }
@@ -63,7 +65,7 @@ void msense_convolve(const msense_kernels *kernels, const msense_conv *conv, mse
         for (; msense_next_tile(&tiling); out += tiling.pixels * conv->filters) {
             msense_fill_tile(&tiling, images.data + image * images.width, sizeof(float), 0);
             if (msense_is_depthwise(conv))
-                kernels->depthwise(&tiling.tile, weights.data, bias, out);
+                kernels->depthwise(&tiling.tile, weights.data, bias, product.rectify, out);
             for (size_t group = 0; !msense_is_depthwise(conv) && group < conv->groups; group++) {
                 const msense_patching patching = msense_patching_for(conv, group, sizeof(float));
                 if (product.spans)
@@ -77,7 +79,7 @@ void msense_convolve(const msense_kernels *kernels, const msense_conv *conv, mse
                 product.out = out + group * product.columns;
                 kernels->multiply(&product);
             }
-            kernels->activate(conv->activation, out, tiling.pixels * conv->filters);
+            kernels->activate(rest, out, tiling.pixels * conv->filters);
         }
 }
 

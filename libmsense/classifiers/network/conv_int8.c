@@ -117,7 +117,7 @@ static void run_tile(const msense_call *call, const job *j, uint8_t *out) {
                                   call->stage->in[0].zero, 1, j->float_tile);
         tile.input = j->float_tile;
         call->kernels->depthwise(&tile, j->float_weights,
-                                 j->float_weights + conv->depth * conv->filters, j->sums);
+                                 j->float_weights + conv->depth * conv->filters, false, j->sums);
         finish(call, (msense_matrix){j->sums, j->tiling.pixels, conv->filters}, 0, out,
                conv->filters);
         return;

@@ -18,6 +18,7 @@ static size_t run(const msense_call *call) {
     const msense_stage *stage = call->stage;
     const size_t inputs = stage->in[0].width;
     const size_t units = stage->out.width;
+    const bool rectify = msense_activation_of(stage) == MSENSE_RELU;
     call->kernels->multiply(
         &(msense_product){.rows = call->rows,
                           .depth = inputs,
@@ -26,8 +27,9 @@ static size_t run(const msense_call *call) {
                           .right = msense_panels(stage->table[MSENSE_WEIGHTS].data, inputs, units),
                           .bias = stage->table[MSENSE_BIAS].data,
                           .out = call->out,
-                          .out_stride = units});
-    return msense_activate_rows(call);
+                          .out_stride = units,
+                          .rectify = rectify});
+    return rectify ? call->rows : msense_activate_rows(call);
 }
 
 const msense_stage_kind msense_dense_stage = {

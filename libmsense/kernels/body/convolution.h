@@ -44,7 +44,7 @@ static void patches(const msense_tile *tile, const msense_patching *patching, vo
 
 /* `count` neighbouring pixels, for the channels from `channel` on. */
 INLINE void depthwise_pixels(const msense_tile *tile, const float *corner, const float *weights,
-                             vf bias, size_t left, float *out, size_t count) {
+                             vf bias, vf least, size_t left, float *out, size_t count) {
     const msense_geometry *g = tile->geometry;
     const size_t channels = g->channels;
     const size_t pixel_step = g->width.stride * channels;
@@ -63,12 +63,13 @@ INLINE void depthwise_pixels(const msense_tile *tile, const float *corner, const
         }
     UNROLL
     for (size_t i = 0; i < count; i++)
-        vstore_up_to(out + i * channels, sums[i], left);
+        vstore_up_to(out + i * channels, vmax(least, sums[i]), left);
 }
 
 static void depthwise(const msense_tile *tile, const float *weights, const float *bias,
-                      float *out) {
+                      bool rectify, float *out) {
     enum { MANY = 8, SOME = 5 };
+    const vf least = vsplat(rectify ? 0 : -INFINITY);
     const msense_geometry *g = tile->geometry;
     const size_t channels = g->channels;
     for (size_t line = 0; line < tile->lines; line++)
@@ -82,17 +83,17 @@ static void depthwise(const msense_tile *tile, const float *weights, const float
             for (size_t c = 0; c < channels; c += LANES) {
                 const vf start = vload_up_to(bias + c, channels - c);
                 if (count == MANY)
-                    depthwise_pixels(tile, corner + c, weights + c, start, channels - c, out + c,
-                                     MANY);
+                    depthwise_pixels(tile, corner + c, weights + c, start, least, channels - c,
+                                     out + c, MANY);
                 else if (count == SOME)
-                    depthwise_pixels(tile, corner + c, weights + c, start, channels - c, out + c,
-                                     SOME);
+                    depthwise_pixels(tile, corner + c, weights + c, start, least, channels - c,
+                                     out + c, SOME);
                 else if (count == 2)
-                    depthwise_pixels(tile, corner + c, weights + c, start, channels - c, out + c,
-                                     2);
+                    depthwise_pixels(tile, corner + c, weights + c, start, least, channels - c,
+                                     out + c, 2);
                 else
-                    depthwise_pixels(tile, corner + c, weights + c, start, channels - c, out + c,
-                                     1);
+                    depthwise_pixels(tile, corner + c, weights + c, start, least, channels - c,
+                                     out + c, 1);
             }
             column += count;
             out += count * channels;

@@ -61,6 +61,11 @@ INLINE void multiply_tile(const msense_product *p, size_t row, strip at, size_t 
                     sums[r][v] = vfma(x, weights[v], sums[r][v]);
             }
         }
+    if (p->rectify) {
+        UNROLL
+        for (size_t i = 0; i < rows * vectors; i++)
+            sums[i / vectors][i % vectors] = vmax(vsplat(0), sums[i / vectors][i % vectors]);
+    }
     UNROLL
     for (size_t r = 0; r < rows; r++) {
         UNROLL

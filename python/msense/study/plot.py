@@ -4,6 +4,7 @@ from itertools import cycle
 
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 _COSTS = {
     "latency_ms": "latency (ms)",
@@ -28,6 +29,9 @@ def accuracy_against_cost(table: pd.DataFrame) -> Figure:
             style = {"color": colours[row.model], "marker": markers[row.target], "elinewidth": 0.8}
             axes.errorbar(getattr(row, cost), 100 * row.accuracy, bar, **style)
         axes.set(xscale="log", xlabel=_COSTS[cost])
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+        axes.xaxis.set_major_formatter(EngFormatter() if cost == "model_bytes" else "{x:g}")
+        axes.xaxis.set_minor_formatter(NullFormatter())
         axes.grid(alpha=0.25)
     panels[0].set_ylabel("accuracy (%)")
 

@@ -30,7 +30,8 @@ TEST_P(Multiply, MatchesThePlainProductInEveryLayout) {
                                       false,
                                       out.data(),
                                       columns,
-                                      nullptr};
+                                      nullptr,
+                                      false};
             kernels->multiply(&product);
             expect_close(out, expected, 1e-5);
 
