@@ -18,9 +18,9 @@ enum {
     MSENSE_AUDIO_WORD,
     MSENSE_STAGES_WORD,
     MSENSE_OUTPUTS_WORD,
-    MSENSE_DIMENSION_WORDS,
-    MSENSE_HEADER_WORDS = MSENSE_DIMENSION_WORDS + MSENSE_MAX_DIMENSIONS
+    MSENSE_DIMENSION_WORDS
 };
+enum { MSENSE_HEADER_WORDS = MSENSE_DIMENSION_WORDS + MSENSE_MAX_DIMENSIONS };
 
 /* Adler-32 of a file of at least a header's size. */
 uint32_t msense_checksum(const void *file, size_t size);

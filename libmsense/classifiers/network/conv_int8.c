@@ -11,7 +11,7 @@ enum { MULTIPLIERS = MSENSE_CONV_GEOMETRY + 1, WEIGHT_SUMS };
 /* Each row of the kernel is padded to whole quads, so that it can be read where it lies. */
 static size_t quads_of(const msense_conv *conv) {
     const uint32_t lines = conv->geometry->height.kernel;
-    return lines * (((uint32_t)conv->depth / lines + 3) / 4);
+    return (size_t)lines * (((uint32_t)conv->depth / lines + 3) / 4);
 }
 
 static uint64_t weight_words(const msense_conv *conv) {
@@ -111,7 +111,7 @@ static void multiply(const msense_call *call, const job *j, size_t group, const 
 
 static void run_tile(const msense_call *call, const job *j, uint8_t *out) {
     const msense_conv *conv = &j->conv;
-    if (msense_is_depthwise(conv)) {
+    if (j->float_weights) {
         msense_tile tile = j->tiling.tile;
         call->kernels->dequantize(tile.input, (size_t)msense_tile_inputs(&tile) * conv->filters,
                                   call->stage->in[0].zero, 1, j->float_tile);
@@ -149,7 +149,7 @@ static size_t run(const msense_call *call) {
                      (uint8_t *)call->out + first * out_stride, out_stride);
         return call->rows;
     }
-    if (msense_is_depthwise(&j.conv)) {
+    if (j.float_weights) {
         call->kernels->dequantize(stage->table[MSENSE_WEIGHTS].data, j.conv.depth * filters, 128, 1,
                                   j.float_weights);
         for (size_t i = 0; i < filters; i++)

@@ -11,11 +11,12 @@ INLINE void add_to(float *sum, vf v, size_t left) {
 static void unpatch(const msense_tile *tile, const msense_patching *patching, const float *patch) {
     const msense_geometry g = *tile->geometry;
     const size_t group = patching->group / sizeof(float);
+    const size_t offset = patching->offset / sizeof(float);
     const size_t line_size = tile->input_columns * g.channels;
     for (size_t line = 0; line < tile->lines; line++)
         for (size_t column = 0; column < tile->columns; column++) {
             float *corner = (float *)tile->input + line * g.height.stride * line_size +
-                            column * g.width.stride * g.channels + patching->offset / sizeof(float);
+                            column * g.width.stride * g.channels + offset;
             for (size_t y = 0; y < g.height.kernel; y++)
                 for (size_t x = 0; x < g.width.kernel; x++, patch += group)
                     for (size_t c = 0; c < group; c += LANES)

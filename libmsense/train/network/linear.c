@@ -15,7 +15,7 @@ static uint64_t prepare(msense_layer *layer, const msense_setup *setup) {
     if (!own)
         return 0;
     const msense_axis single = {1, 1, 1, 1, 0, 0};
-    own->geometry = (msense_geometry){single, single, stage->in[0].width, MSENSE_IDENTITY};
+    own->geometry = (msense_geometry){single, single, stage->in[0].width};
     own->conv = stage->kind == &msense_conv_stage
                     ? msense_conv_of(stage)
                     : (msense_conv){&own->geometry, 1, stage->out.width, stage->in[0].width,
