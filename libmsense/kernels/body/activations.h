@@ -114,7 +114,7 @@ INLINE vf set_gate(float *gates, size_t units, size_t index, size_t unit, vf val
 static void step_cell(const msense_cell_step *step) {
     const msense_cell_step s = *step;
     for (size_t unit = 0; unit < s.units; unit += LANES) {
-        vf gates[4];
+        vf gates[4] = {0};
         UNROLL
         for (size_t i = 0; i < 4; i++) {
             if (s.cell == MSENSE_GRU && i == 3)
