@@ -11,21 +11,15 @@ from msense import _native as native
 from msense.conversion import graph
 from msense.conversion.errors import UnsupportedError
 from msense.conversion.graph import Tensor, Weights
+from msense.conversion.operands import Operands, activation, hard_swish
 from msense.geometry import Axis
 
 
 @dataclass(frozen=True)
-class Call:
-    inputs: list[Any]  # tensors, constant arrays, or None for those left out
+class Call(Operands):
     attributes: dict[str, Any]
     steps: NDArray[Any] | None  # of the second input's elements, if they were int8
     opset: int
-
-    def constant(self, position: int, default: Any = None) -> Any:
-        value = self.inputs[position] if position < len(self.inputs) else None
-        if isinstance(value, Tensor):
-            raise UnsupportedError(f"its input {position} must be a constant")
-        return default if value is None else value
 
     def get(self, name: str, default: Any = None, position: int = 99) -> Any:
         """An attribute which later opsets may have made an input."""
@@ -268,10 +262,6 @@ def _cast(call: Call) -> Any:
     return call.inputs[0]
 
 
-def _activation(activation: int) -> Callable[[Call], Tensor]:
-    return lambda call: graph.activated(call.inputs[0], activation)
-
-
 def _elu(call: Call) -> Tensor:
     elu, alpha = graph.activated(call.inputs[0], native.ELU), call.get("alpha", 1)
     return elu if alpha == 1 else graph.affine(elu, slope=alpha)
@@ -297,10 +287,10 @@ OPERATORS: dict[str, Callable[[Call], Any]] = {
     "Div": lambda call: graph.affine(call.inputs[0], 1 / call.constant(1).astype(float)),
     "Neg": lambda call: graph.affine(call.inputs[0], -1),
     "Concat": _concat,
-    "Relu": _activation(native.RELU),
-    "Sigmoid": _activation(native.SIGMOID),
-    "Tanh": _activation(native.TANH),
-    "Erf": _activation(native.ERF),
+    "Relu": activation(native.RELU),
+    "Sigmoid": activation(native.SIGMOID),
+    "Tanh": activation(native.TANH),
+    "Erf": activation(native.ERF),
     "Elu": _elu,
     "Gelu": lambda call: graph.gelu(call.inputs[0], call.get("approximate") == "tanh"),
     "LeakyRelu": lambda call: graph.affine(call.inputs[0], slope=call.get("alpha", 0.01)),
@@ -311,9 +301,7 @@ OPERATORS: dict[str, Callable[[Call], Any]] = {
     "HardSigmoid": lambda call: graph.hard_sigmoid(
         call.inputs[0], call.get("alpha", 0.2), call.get("beta", 0.5)
     ),
-    "HardSwish": lambda call: graph.combined(
-        call.inputs[0], graph.hard_sigmoid(call.inputs[0]), native.MULTIPLY
-    ),
+    "HardSwish": hard_swish,
     "Softmax": lambda call: _softmax(call, native.SOFTMAX),
     "LogSoftmax": lambda call: _softmax(call, native.LOG_SOFTMAX),
     "QuantizeLinear": _rounded,

@@ -12,6 +12,7 @@ from msense import _native as native
 from msense.conversion import graph
 from msense.conversion.errors import UnsupportedError
 from msense.conversion.graph import Tensor, Weights
+from msense.conversion.operands import Operands, activation, hard_swish
 from msense.geometry import Axis
 
 _FUSED = {
@@ -23,16 +24,9 @@ _FUSED = {
 
 
 @dataclass(frozen=True)
-class Call:
-    inputs: list[Any]  # tensors, constant arrays, or None for those left out
+class Call(Operands):
     options: Any
     steps: NDArray[Any] | None  # of the second input, if it was int8
-
-    def constant(self, position: int, default: Any = None) -> Any:
-        value = self.inputs[position] if position < len(self.inputs) else None
-        if isinstance(value, Tensor):
-            raise UnsupportedError(f"its input {position} must be a constant")
-        return default if value is None else value
 
     def weights(self, values: NDArray[Any]) -> Weights:
         return Weights(
@@ -148,10 +142,6 @@ def _mover(move: Callable[[NDArray[Any], Call], NDArray[Any]]) -> Callable[[Call
     return operator
 
 
-def _activation(activation: int) -> Callable[[Call], Tensor]:
-    return lambda call: graph.activated(call.inputs[0], activation)
-
-
 def _reduce(pooling: int) -> Callable[[Call], Tensor]:
     return lambda call: graph.reduced(
         call.inputs[0], np.ravel(call.constant(1)).tolist(), call.options.KeepDims(), pooling
@@ -177,19 +167,17 @@ OPERATORS: dict[str, Callable[[Call], Any]] = {
     "SUB": lambda call: call.fused(graph.subtracted(*call.inputs)),
     "CONCATENATION": lambda call: call.fused(_joined(call, np.concatenate)),
     "PACK": lambda call: _joined(call, np.stack),
-    "RELU": _activation(native.RELU),
-    "RELU6": _activation(native.RELU6),
-    "LOGISTIC": _activation(native.SIGMOID),
-    "TANH": _activation(native.TANH),
-    "ELU": _activation(native.ELU),
+    "RELU": activation(native.RELU),
+    "RELU6": activation(native.RELU6),
+    "LOGISTIC": activation(native.SIGMOID),
+    "TANH": activation(native.TANH),
+    "ELU": activation(native.ELU),
     "GELU": lambda call: graph.gelu(
         call.inputs[0], bool(call.options and call.options.Approximate())
     ),
     "LEAKY_RELU": lambda call: graph.affine(call.inputs[0], slope=call.options.Alpha()),
     "PRELU": lambda call: graph.affine(call.inputs[0], slope=call.constant(1)),
-    "HARD_SWISH": lambda call: graph.combined(
-        call.inputs[0], graph.hard_sigmoid(call.inputs[0]), native.MULTIPLY
-    ),
+    "HARD_SWISH": hard_swish,
     "SOFTMAX": _softmax,
     "LOG_SOFTMAX": lambda call: graph.softmax(call.inputs[0], form=native.LOG_SOFTMAX),
     # Every tensor is rounded as its own type says, which leaves these nothing to do.
