@@ -53,6 +53,14 @@ struct msense_remote {};
 %thread msense_train_gmm;
 %thread msense_train_svm;
 %thread msense_train_forest;
+%thread msense_compress_weights;
+%thread msense_prune_units;
+%thread msense_factorize;
+%thread msense_stack_filters;
+%thread msense_quantize;
+%thread msense_prune_forests;
+%thread msense_reduce_svms;
+%thread msense_reduce_gmms;
 
 %include "msense/base.h"
 %include "msense/context.h"
@@ -70,5 +78,8 @@ struct msense_remote {};
 %include "msense/classifiers.h"
 %include "msense/augment.h"
 %include "msense/train.h"
+%include "msense/form.h"
+%include "msense/compress.h"
+%include "msense/container.h"
 %include "msense/remote.h"
 %include "msense/cost.h"

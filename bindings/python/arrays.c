@@ -86,6 +86,8 @@ bool borrow_examples(PyObject *tuple, PyObject **owners, msense_examples *exampl
     void *ends = NULL;
     size_t end_count = 0;
     *examples = (msense_examples){0};
+    if (PyTuple_Size(tuple) == 1)
+        return borrow_matrix(PyTuple_GetItem(tuple, 0), &owners[0], &examples->rows);
     if (PyTuple_Size(tuple) == 2)
         return borrow_matrix(PyTuple_GetItem(tuple, 0), &owners[0], &examples->rows) &&
                borrow_matrix(PyTuple_GetItem(tuple, 1), &owners[1], &examples->targets);

@@ -35,6 +35,7 @@ RESULT(size_t, epochs, PyLong_FromSize_t(*$1))
 RESULT(msense_stage_cost, cost, Py_BuildValue("KK", $1->rows, $1->ticks))
 RESULT(msense_builder *, builder, SWIG_NewPointerObj(*$1, $*1_descriptor, SWIG_POINTER_OWN))
 RESULT(msense_model *, model, SWIG_NewPointerObj(*$1, $*1_descriptor, SWIG_POINTER_OWN))
+RESULT(msense_model *, result, SWIG_NewPointerObj(*$1, $*1_descriptor, SWIG_POINTER_OWN))
 RESULT(msense_remote *, remote, SWIG_NewPointerObj(*$1, $*1_descriptor, SWIG_POINTER_OWN))
 RESULT(msense_stream *, stream, SWIG_NewPointerObj(*$1, $*1_descriptor, 0))
 RESULT(msense_fft *, fft, SWIG_NewPointerObj(*$1, $*1_descriptor, 0))
@@ -76,9 +77,9 @@ COLLECTED(msense_rows *rows, &rows)
 %typemap(freearg) (const msense_matrix *clips, size_t count) "Py_XDECREF(owner$argnum); PyMem_Free($1);"
 
 %typemap(in) const msense_examples * (msense_examples examples, PyObject *owners[4] = {0}) {
-    if (!borrow_examples($input, owners, &examples))
+    if ($input != Py_None && !borrow_examples($input, owners, &examples))
         SWIG_fail;
-    $1 = &examples;
+    $1 = $input != Py_None ? &examples : NULL;
 }
 %typemap(freearg) const msense_examples * {
     for (size_t i = 0; i < 4; i++)
@@ -106,12 +107,14 @@ ARRAY(const int32_t *columns, column_count, NPY_INT32, 1)
 ARRAY(const int32_t *lags, lag_count, NPY_INT32, 1)
 ARRAY(const int32_t *dimensions, rank, NPY_INT32, 1)
 ARRAY(const int32_t *frozen, frozen_count, NPY_INT32, 1)
+ARRAY(const int32_t *stages, stage_count, NPY_INT32, 1)
 ARRAY(const double *exact, exact_count, NPY_FLOAT64, 1)
 ARRAY(const int32_t *roots, trees, NPY_INT32, 1)
 ARRAY(const msense_node *nodes, node_count, NPY_INT32, 3)
 ARRAY(const void *bytes, size, NPY_UINT8, 1)
 ARRAY(void *memory, memory_size, NPY_UINT8, 1)
 ARRAY(void *workspace, workspace_size, NPY_UINT8, 1)
+ARRAY(void *out, out_size, NPY_UINT8, 1)
 ARRAY(float *out, out_size, NPY_FLOAT32, 1)
 
 /* An int32 array in a config is not copied: it must outlive the config. */

@@ -9,7 +9,7 @@
 MSENSE_BEGIN_DECLARATIONS
 
 extern const msense_stage_kind msense_gmm_stage, msense_total_stage, msense_svm_stage,
-    msense_vote_stage, msense_couple_stage, msense_forest_stage;
+    msense_vote_stage, msense_couple_stage, msense_forest_stage, msense_small_forest_stage;
 
 /* The log-likelihood of each row under each of several diagonal Gaussian mixtures. `weights` is
  * mixtures x components; `means` and `variances` have a row for each of its elements. */

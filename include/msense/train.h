@@ -24,7 +24,8 @@ typedef struct msense_examples {
      * Without it, each row is an example. */
     const size_t *ends;
 
-    /* Optional, for networks only: what to predict for each row, in place of all the above. */
+    /* Optional, for networks only: what to predict for each row, in place of all the above. A
+     * network with a teacher needs only the rows. */
     msense_matrix targets;
 } msense_examples;
 
@@ -76,15 +77,27 @@ typedef struct msense_fit_config {
     msense_augment_config augment;
     size_t channels;
 
+    /* Each row and its answer are blended with another's, by a random share of up to this much
+     * (Zhang et al., 2018). */
+    float mixup;
+
+    /* Optional: a model of the same rows, whose answers are learnt (Hinton, Vinyals and Dean,
+     * 2015). They count for a share of `imitation` where the examples have answers too. */
+    const msense_model *teacher;
+    float imitation;
+
+    /* Divides the log-odds of the network, and those of a teacher or of targets, so that unlikely
+     * classes have a say too. */
+    float temperature;
+
     uint64_t seed;
 } msense_fit_config;
 
 msense_fit_config msense_fit_defaults(void);
 
 /* Trains the stages of `draft`, and appends the result. Layers whose weights are all 0 start from
- * random ones, and the stages that `frozen` numbers stay as they are. With labels the loss is the
- * cross-entropy of the last stage, or of the one before a closing softmax; with targets it is the
- * squared error. `epochs` gets the number run. */
+ * random ones, and the stages that `frozen` numbers stay as they are. With labels or a closing softmax the
+ * loss is the cross-entropy, and otherwise the squared error. `epochs` gets the number run. */
 msense_status msense_train_network(msense_builder *builder, const msense_model *draft,
                                    const int32_t *frozen, size_t frozen_count,
                                    const msense_examples *examples, const msense_fit_config *config,

@@ -120,6 +120,15 @@ msense_status msense_append_output(msense_builder *builder, msense_output output
     return MSENSE_OK;
 }
 
+msense_status msense_copy_output(msense_builder *builder, msense_output output, size_t value,
+                                 msense_error *error) {
+    output.value = (uint32_t)value;
+    char *text;
+    MSENSE_TRY(msense_append_output(builder, output, output.text.data, &text, error));
+    memcpy(text, output.text.data, output.text.size);
+    return MSENSE_OK;
+}
+
 msense_status msense_add_output(msense_builder *builder, const char *name,
                                 const char *const *labels, size_t label_count,
                                 msense_label_type label_type, msense_error *error) {

@@ -49,6 +49,10 @@ msense_status msense_append_copy(msense_builder *builder, msense_stage stage, si
 msense_status msense_append_output(msense_builder *builder, msense_output output, const char *name,
                                    char **text, msense_error *error);
 
+/* The same for another model's output, which is to deliver that value here. */
+msense_status msense_copy_output(msense_builder *builder, msense_output output, size_t value,
+ msense_error *error);
+
 /* Requires a finite matrix of that shape. */
 msense_status msense_require_matrix(const char *name, msense_matrix matrix, size_t rows,
                                     size_t width, msense_error *error);

@@ -61,6 +61,7 @@ enum {
     MSENSE_DEQUANTIZE_ID = 81,
     MSENSE_CONV_INT8_ID = 82,
     MSENSE_SUM_INT8_ID = 83,
+    MSENSE_SMALL_FOREST_ID = 84,
 };
 
 typedef struct msense_kernels msense_kernels;
@@ -114,6 +115,16 @@ typedef struct msense_stage {
         cut; /* set by the check of a flowing stage that writes whole windows of this length */
 } msense_stage;
 
+/* A table that is a matrix of weights; classifiers/weights.h has what is done with one. */
+typedef struct msense_weights {
+    const msense_stage *stage; /* NULL where there is none */
+    size_t slot;
+    size_t depth;
+    size_t columns;
+} msense_weights;
+
+enum { MSENSE_MAX_MATRICES = 2 };
+
 /* How the executor feeds a stage. */
 typedef enum msense_pace {
     /* A row out for each row in, and no state: the rows of many windows come in one call. */
@@ -166,6 +177,9 @@ struct msense_stage_kind {
 
     /* Optional; else none. Arithmetic operations for each row read. */
     uint64_t (*work)(const msense_stage *stage);
+
+    /* Optional. One of the matrices that may be compressed. */
+    msense_weights (*weights)(const msense_stage *stage, size_t number);
 
     /* Returns the number of rows written. */
     size_t (*run)(const msense_call *call);

@@ -1,6 +1,6 @@
 /* Decision trees whose leaves hold class probabilities. */
-#include "base/builder.h"
-#include "kernels/kernels.h"
+#include "classifiers/forest.h"
+
 #include "msense/stream.h"
 
 enum { CLASSES };
@@ -22,13 +22,19 @@ static msense_trees trees_of(const msense_stage *stage) {
                           .classes = stage->setting[CLASSES].count};
 }
 
+msense_forest msense_forest_of(const msense_stage *stage) {
+    const msense_trees trees = trees_of(stage);
+    return (msense_forest){trees, stage->table[FORKS].size / sizeof(msense_fork),
+                           stage->table[LEAVES].size / sizeof(float) / trees.classes};
+}
+
 /* Every step goes forward and stays in the table, so every walk ends at a leaf. */
 static const char *check(msense_stage *stage) {
     const msense_trees trees = trees_of(stage);
     if (trees.count == 0 || trees.classes == 0)
         return "it needs a tree and a class";
-    const size_t forks = stage->table[FORKS].size / sizeof(msense_fork);
-    const size_t leaves = stage->table[LEAVES].size / sizeof(float) / trees.classes;
+    const size_t forks = msense_forest_of(stage).forks;
+    const size_t leaves = msense_forest_of(stage).leaves;
     for (size_t tree = 0; tree < trees.count; tree++)
         if (trees.roots[tree] >= forks)
             return "a root is not among its nodes";
@@ -80,9 +86,7 @@ static void settle(const msense_call *call, const msense_trees *trees, const flo
     double *sums = call->scratch;
     memset(sums, 0, trees->classes * sizeof *sums);
     for (size_t tree = 0; tree < trees->count; tree++) {
-        const msense_fork *fork = trees->forks + trees->roots[tree];
-        while (fork->link != 0)
-            fork = msense_next_fork(fork, trees->feature_bits, row);
+        const msense_fork *fork = msense_leaf_for(trees, tree, row);
         for (size_t c = 0; c < trees->classes; c++) {
             double share; /* copied, since tables are aligned only for floats */
             memcpy(&share,

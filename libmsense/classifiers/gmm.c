@@ -66,6 +66,25 @@ float msense_gaussian_terms(float weight, const float *mean, const float *varian
     return (float)(constant - (double)width * log(MSENSE_PI) / 2);
 }
 
+size_t msense_component_count(const msense_stage *stage) {
+    return stage->setting[COMPONENTS].count;
+}
+
+void msense_read_gmm(const msense_stage *stage, float *weights, float *means, float *variances) {
+    const size_t width = stage->in[0].width;
+    const float *constants = stage->table[CONSTANTS].data;
+    const float *terms = stage->table[TERMS].data;
+    for (size_t i = 0; i < stage->table[CONSTANTS].size / 4; i++) {
+        double log_weight = constants[i] + (double)width * log(MSENSE_PI) / 2;
+        for (size_t column = 0; column < width; column++, terms += 2) {
+            *means++ = -terms[1] / terms[0];
+            *variances++ = (float)(0.5 / terms[0] / terms[0]);
+            log_weight -= log(terms[0]);
+        }
+        weights[i] = (float)exp(log_weight);
+    }
+}
+
 msense_status msense_add_gmm(msense_builder *builder, msense_matrix weights, msense_matrix means,
                              msense_matrix variances, msense_error *error) {
     const size_t width = msense_builder_width(builder);

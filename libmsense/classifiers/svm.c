@@ -2,6 +2,7 @@
 #include "classifiers/svm.h"
 
 #include "base/builder.h"
+#include "classifiers/weights.h"
 
 enum { CLASSES, KERNEL, GAMMA, COEF0, DEGREE };
 enum { VECTORS, SQUARED_NORMS, COUNTS, COEFFICIENTS, BIAS };
@@ -11,6 +12,24 @@ enum { BLOCK_ROWS = 48 };
 
 static size_t vector_count(const msense_stage *stage) {
     return stage->table[SQUARED_NORMS].size / 4;
+}
+
+static msense_weights weights_of(const msense_stage *stage, size_t number) {
+    return (msense_weights){number == 0 ? stage : NULL, VECTORS, stage->in[0].width,
+                            vector_count(stage)};
+}
+
+msense_svm msense_svm_of(const msense_stage *stage) {
+    const msense_setting *setting = stage->setting;
+    const size_t classes = setting[CLASSES].count;
+    return (msense_svm){
+        .similarity = {(msense_svm_kernel)setting[KERNEL].count, setting[GAMMA].real,
+                       setting[COEF0].real, setting[DEGREE].count},
+        .classes = classes,
+        .counts = stage->table[COUNTS].data,
+        .squared_norms = stage->table[SQUARED_NORMS].data,
+        .coefficients = {stage->table[COEFFICIENTS].data, vector_count(stage), classes - 1},
+        .bias = stage->table[BIAS].data};
 }
 
 static const char *check(msense_stage *stage) {
@@ -24,7 +43,7 @@ static const char *check(msense_stage *stage) {
     for (size_t c = 0; c < classes; c++)
         vectors += counts[c];
     if (!msense_table_holds(stage, SQUARED_NORMS, vectors) ||
-        !msense_table_holds(stage, VECTORS, msense_padded(stage->in[0].width, vectors)) ||
+        !msense_weights_fit(weights_of(stage, 0)) ||
         !msense_table_holds(stage, COEFFICIENTS, msense_padded(vectors, classes - 1)) ||
         !msense_table_holds(stage, BIAS, msense_pair_count(classes)))
         return MSENSE_WRONG_TABLE;
@@ -33,10 +52,9 @@ static const char *check(msense_stage *stage) {
 }
 
 static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes) {
-    (void)lanes;
     const uint64_t per_row = vector_count(stage) + (uint64_t)stage->setting[CLASSES].count;
     return (msense_needs){.scratch =
-                              (rows < BLOCK_ROWS ? rows : BLOCK_ROWS) * per_row * sizeof(float)};
+                              msense_weights_scratch(weights_of(stage, 0), lanes) + (rows < BLOCK_ROWS ? rows : BLOCK_ROWS) * per_row * sizeof(float)};
 }
 
 static uint64_t work(const msense_stage *stage) {
@@ -61,28 +79,28 @@ void msense_compare(const msense_kernels *kernels, const msense_similarity *simi
 
 static void run_block(const msense_call *call, msense_matrix rows, float *margins) {
     const msense_stage *stage = call->stage;
-    const size_t classes = stage->setting[CLASSES].count;
+    const msense_svm svm = msense_svm_of(stage);
+    const msense_weights vectors = weights_of(stage, 0);
+    const size_t classes = svm.classes;
+    const size_t count = vectors.columns;
     const size_t pairs = stage->out.width;
-    const msense_vector_bank bank = {vector_count(stage), stage->table[VECTORS].data,
-                                     stage->table[SQUARED_NORMS].data};
-    const msense_similarity similarity = {(msense_svm_kernel)stage->setting[KERNEL].count,
-                                          stage->setting[GAMMA].real, stage->setting[COEF0].real,
-                                          stage->setting[DEGREE].count};
-    float *similarities = call->scratch;
-    float *against = similarities + rows.rows * bank.count;
-    msense_compare(call->kernels, &similarity, rows, &bank, similarities, bank.count);
-
-    for (size_t row = 0; row < rows.rows; row++)
-        msense_copy(margins + row * pairs, stage->table[BIAS].data, pairs);
-    const uint32_t *counts = stage->table[COUNTS].data;
-    const float *coefficients = stage->table[COEFFICIENTS].data;
-    for (size_t own = 0, first = 0; own < classes; first += counts[own++]) {
+    float *similarities =
+        (float *)call->scratch + msense_weights_scratch(vectors, call->kernels->lanes) / 4;
+    float *against = similarities + rows.rows * count;
+    msense_apply_weights(call->kernels, vectors,
+                         &(msense_packed_product){rows, NULL, false, similarities, call->scratch});
+    for (size_t row = 0; row < rows.rows; row++) {
+        call->kernels->similarity(&svm.similarity, rows.data + row * rows.width, rows.width,
+                                  svm.squared_norms, similarities + row * count, count);
+        msense_copy(margins + row * pairs, svm.bias, pairs);
+    }
+    for (size_t own = 0, first = 0; own < classes; first += svm.counts[own++]) {
         call->kernels->multiply(&(msense_product){
             .rows = rows.rows,
-            .depth = counts[own],
+            .depth = svm.counts[own],
             .columns = classes - 1,
-            .left = msense_by_rows(similarities + first, bank.count),
-            .right = msense_row_major(coefficients + first * (classes - 1), classes - 1),
+            .left = msense_by_rows(similarities + first, count),
+            .right = msense_row_major(svm.coefficients.data + first * (classes - 1), classes - 1),
             .out = against,
             .out_stride = classes - 1});
         for (size_t other = 0; other + 1 < classes; other++)
@@ -108,6 +126,7 @@ const msense_stage_kind msense_svm_stage = {
     .check = check,
     .needs = needs,
     .work = work,
+    .weights = weights_of,
     .run = run,
 };
 

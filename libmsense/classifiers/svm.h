@@ -15,6 +15,18 @@ static inline bool msense_reads_pairs(const msense_stage *stage, uint32_t classe
     return classes >= 2 && msense_pair_count(classes) == stage->in[0].width;
 }
 
+/* A stage's parameters, but for its vectors, which are the columns of its weights. */
+typedef struct msense_svm {
+    msense_similarity similarity;
+    size_t classes;
+    const uint32_t *counts;
+    const float *squared_norms;
+    msense_matrix coefficients;
+    const float *bias;
+} msense_svm;
+
+msense_svm msense_svm_of(const msense_stage *stage);
+
 /* Vectors, ready to be compared with rows. */
 typedef struct msense_vector_bank {
     size_t count;

@@ -23,6 +23,7 @@
 #include "kernels/body/forest.h"
 #include "kernels/body/mixture.h"
 #include "kernels/body/multiply.h"
+#include "kernels/body/packed.h"
 #include "kernels/body/plp.h"
 #include "kernels/body/quantize.h"
 #include "kernels/body/real_fft.h"
@@ -47,6 +48,7 @@ static const msense_training_kernels training_kernels = {
     .chain_activation = chain_activation,
     .drop = drop,
     .descend = descend,
+    .binarize = binarize,
     .expect = expect,
     .step_dual = step_dual,
     .pick_partner = pick_partner,
@@ -91,6 +93,7 @@ const msense_kernels KERNELS = {
     .depthwise = depthwise,
     .step_cell = step_cell,
     .multiply = multiply,
+    .multiply_packed = multiply_packed,
     .activate = activate,
     .softmax = softmax,
     .score_mixtures = score_mixtures,

@@ -45,4 +45,8 @@ typedef struct msense_trees {
     size_t classes;
 } msense_trees;
 
+static inline const float *msense_leaf_at(const msense_trees *trees, const msense_fork *fork) {
+    return trees->leaves + (fork->threshold.count & MSENSE_LEAF_MASK) * trees->classes;
+}
+
 #endif

@@ -10,7 +10,7 @@
 #include "kernels/features.h"
 #include "kernels/int8.h"
 #include "kernels/network.h"
-#include "kernels/product.h"
+#include "kernels/packed.h"
 #include "kernels/training.h"
 
 struct msense_kernels {
@@ -76,6 +76,7 @@ struct msense_kernels {
 
     /* These may fuse. */
     void (*multiply)(const msense_product *product);
+    void (*multiply_packed)(const msense_packed *weights, const msense_packed_product *product);
     void (*activate)(msense_activation activation, float *values, size_t count);
     /* Given `log_sums`, also writes the log of each row's sum of exponentials. */
     void (*softmax)(msense_matrix rows, float *out, float *log_sums);

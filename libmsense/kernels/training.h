@@ -53,6 +53,9 @@ typedef struct msense_training_kernels {
     void (*drop)(const float *values, size_t count, float share, uint32_t key, float *out);
     void (*descend)(const msense_descent *descent, const msense_parameters *parameters);
 
+    /* Writes each row's signs, times its mean size. */
+    void (*binarize)(msense_matrix rows, float *out);
+
     /* These three add to the gradients of the input, and of depthwise weights. */
     void (*unpatch)(const msense_tile *gradients, const msense_patching *patching,
                     const float *patches);

@@ -43,13 +43,8 @@ msense_status msense_add_part(msense_builder *builder, const msense_model *model
 
 static msense_status add_outputs(msense_builder *builder, const msense_model *model, placement p,
                                  msense_error *error) {
-    for (size_t i = 0; i < model->output_count; i++) {
-        msense_output output = model->outputs[i];
-        output.value = (uint32_t)place_of(p, output.value);
-        char *text;
-        MSENSE_TRY(msense_append_output(builder, output, output.text.data, &text, error));
-        memcpy(text, output.text.data, output.text.size);
-    }
+    for (size_t i = 0; i < model->output_count; i++)
+        MSENSE_TRY(msense_copy_output(builder, model->outputs[i], place_of(p, model->outputs[i].value), error));
     return MSENSE_OK;
 }
 

@@ -1,4 +1,5 @@
 /* Answering questions about an open model. */
+#include "classifiers/weights.h"
 #include "model/model.h"
 
 msense_model_info msense_model_describe(const msense_model *model) {
@@ -75,4 +76,15 @@ msense_stage_info msense_model_stage(const msense_model *model, size_t stage) {
                                .width = msense_number_count(&record->out),
                                .bytes = bytes,
                                .work = record->kind->work ? record->kind->work(record) : 0};
+}
+
+msense_form msense_model_form(const msense_model *model, size_t stage) {
+    const msense_stage *record = stage < model->stage_count ? &model->stages[stage] : NULL;
+    if (!record || !record->kind->weights || !record->kind->weights(record, 0).stage)
+        return (msense_form){0};
+    const msense_weights weights = record->kind->weights(record, 0);
+    const msense_packing packing = msense_packing_of(weights);
+    return (msense_form){(msense_structure)packing.structure,
+                         (float)packing.steps / (float)weights.depth, (msense_coding)packing.coding,
+                         packing.levels};
 }

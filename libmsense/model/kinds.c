@@ -59,5 +59,6 @@ const msense_stage_kind *const msense_all_stages[] = {
     &msense_dequantize_stage,
     &msense_conv_int8_stage,
     &msense_sum_int8_stage,
+    &msense_small_forest_stage,
     NULL,
 };

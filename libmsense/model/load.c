@@ -1,5 +1,7 @@
 #include "model/load.h"
 
+#include "msense/container.h"
+
 msense_status msense_new_model_block(msense_allocator allocator, size_t memory_size, size_t size,
                                      msense_model_block *block, msense_error *error) {
     const size_t offset = (size_t)msense_round_up(memory_size, MSENSE_ALIGNMENT);
@@ -23,7 +25,7 @@ msense_status msense_open_model_block(msense_model_block block, msense_model **m
     return status;
 }
 
-msense_status msense_model_load(const void *bytes, size_t size, msense_allocator allocator,
+static msense_status load_plain(const void *bytes, size_t size, msense_allocator allocator,
                                 msense_model **model, msense_error *error) {
     size_t memory_size;
     msense_model_block block;
@@ -31,4 +33,20 @@ msense_status msense_model_load(const void *bytes, size_t size, msense_allocator
     MSENSE_TRY(msense_new_model_block(allocator, memory_size, size, &block, error));
     memcpy(block.bytes, bytes, size);
     return msense_open_model_block(block, model, error);
+}
+
+msense_status msense_model_load(const void *bytes, size_t size, msense_allocator allocator,
+                                msense_model **model, msense_error *error) {
+    if (!msense_is_container(bytes, size))
+        return load_plain(bytes, size, allocator, model, error);
+    size_t needed;
+    MSENSE_TRY(msense_container_content(bytes, size, &needed, error));
+    void *content = allocator.allocate(allocator.user, needed);
+    if (!content)
+        return msense_out_of_memory(error);
+    msense_status status = msense_container_read(bytes, size, content, needed, error);
+    if (status == MSENSE_OK)
+        status = load_plain(content, needed, allocator, model, error);
+    msense_release(allocator, content);
+    return status;
 }

@@ -24,6 +24,9 @@ static msense_status add_untrained(msense_builder *draft, size_t units,
 static msense_status train(msense_builder *builder, msense_builder *draft,
                            msense_training *training, const msense_dnn_config *config,
                            size_t *epochs, msense_error *error) {
+    /* In the draft, so that a teacher and augmentation see the rows as they are. */
+    if (config->standardize)
+        MSENSE_TRY(msense_train_scale(draft, training->rows, training->context, error));
     for (size_t i = 0; i < config->depth; i++) {
         MSENSE_REQUIRE(config->hidden[i] > 0 && config->hidden[i] <= 65536,
                        "hidden: layer %zu must have from 1 to 65536 units", i);
@@ -46,7 +49,7 @@ msense_status msense_train_dnn(msense_builder *builder, const msense_examples *e
         msense_builder_new(context->allocator, msense_builder_width(builder), 0, &draft, error));
     msense_training training;
     msense_status status = msense_begin_training(
-        builder, examples, MSENSE_ROWS, config->standardize ? MSENSE_STANDARDIZED : MSENSE_UNSCALED,
+        builder, examples, MSENSE_ROWS, MSENSE_UNSCALED,
         context, &training, error);
     if (status == MSENSE_OK)
         status = train(builder, draft, &training, config, epochs, error);

@@ -125,6 +125,7 @@ static msense_status sort_by_class(const msense_examples *examples, msense_train
 
 static msense_status take_targets(const msense_examples *examples, msense_training *training,
                                   msense_error *error) {
+    if (examples->targets.data)
     MSENSE_TRY(msense_require_matrix("targets", examples->targets, examples->rows.rows,
                                      examples->targets.width, error));
     size_t *starts = MSENSE_TAKE(&training->pool, size_t, 2);
@@ -148,8 +149,8 @@ msense_status msense_begin_training(msense_builder *builder, const msense_exampl
                    "ends: this classifier takes one row per example");
     MSENSE_TRY(msense_find_kernels(context->simd, &training->kernels, error));
     MSENSE_TRY(check_rows(msense_builder_width(builder), examples->rows, training->kernels, error));
-    if (examples->targets.data) {
-        MSENSE_REQUIRE(accepted == MSENSE_ROWS_OR_TARGETS, "targets: this classifier takes labels");
+    if (examples->targets.data || !examples->labels) {
+        MSENSE_REQUIRE(accepted == MSENSE_ROWS_OR_TARGETS, "examples: this classifier takes labels");
         return take_targets(examples, training, error);
     }
     MSENSE_TRY(check_examples(examples, error));

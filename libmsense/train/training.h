@@ -23,8 +23,8 @@ typedef struct msense_training {
     const msense_kernels *kernels;
 
     msense_matrix rows;
-    msense_matrix targets; /* if there are any, all rows are in one class, and as they were given */
-    const uint32_t *labels; /* per row */
+    msense_matrix targets;
+    const uint32_t *labels; /* per row; without them, all rows are one class, as they were given */
     size_t classes;
     const size_t *starts;   /* class c has the rows from starts[c] up to starts[c + 1] */
     const size_t *examples; /* per class */

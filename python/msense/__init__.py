@@ -10,7 +10,7 @@ from msense.runtime import simd_levels, use_simd
 from msense.stream import Decision
 
 if TYPE_CHECKING:
-    from msense import layers, presets
+    from msense import compress, layers, presets
     from msense.augmentation import Augmented
     from msense.classifiers import (
         DNNClassifier,
@@ -103,6 +103,7 @@ __all__ = [
     "ZeroCrossings",
     "__version__",
     "compare",
+    "compress",
     "convert",
     "fine_tune",
     "irfft",
@@ -131,7 +132,7 @@ _DEFERRED = (
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("layers", "presets"):
+    if name in ("compress", "layers", "presets"):
         return import_module(f"msense.{name}")
     for submodule in _DEFERRED if name in __all__ else ():
         module = import_module(f"msense.{submodule}")

@@ -14,7 +14,7 @@ ACTIVATIONS = {
     "sigmoid": native.SIGMOID,
     "tanh": native.TANH,
 }
-_OPTIMIZERS = {"adam": (native.ADAM, 1e-3), "sgd": (native.SGD, 0.03)}
+OPTIMIZERS = {"adam": (native.ADAM, 1e-3), "sgd": (native.SGD, 0.03)}
 
 
 @parameters
@@ -49,7 +49,7 @@ class Descent:
     random_state: RandomState = 0
 
     def fit_config(self) -> Any:
-        optimizer, default_rate = choose("optimizer", self.optimizer, _OPTIMIZERS)
+        optimizer, default_rate = choose("optimizer", self.optimizer, OPTIMIZERS)
         same_name = (
             "anneal",
             "momentum",

@@ -1,12 +1,20 @@
 /* Convolution in one or two dimensions. */
 #include "classifiers/network/tiles.h"
 
+/* Convolutions in groups have few weights, and are left as they are. */
+static msense_weights weights_of(const msense_stage *stage, size_t number) {
+    const msense_conv conv = msense_conv_of(stage);
+    return (msense_weights){number == 0 && conv.groups == 1 ? stage : NULL, MSENSE_WEIGHTS,
+                            conv.depth, conv.filters};
+}
+
 static const char *check(msense_stage *stage) {
     const char *problem = msense_check_conv(stage, stage->in[0].width);
     if (problem)
         return problem;
     const msense_conv conv = msense_conv_of(stage);
-    if (!msense_table_holds(stage, MSENSE_WEIGHTS, msense_padded(conv.depth, conv.filters)))
+    const msense_weights weights = {stage, MSENSE_WEIGHTS, conv.depth, conv.filters};
+    if (!msense_weights_fit(weights) || (conv.groups > 1 && msense_is_packed(weights)))
         return MSENSE_WRONG_TABLE;
     stage->out.width = msense_width(msense_pixel_count(conv.geometry) * conv.filters);
     return msense_check_activation(stage);
@@ -24,12 +32,16 @@ uint64_t msense_convolve_scratch(const msense_conv *conv, size_t lanes, bool pat
 static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes) {
     (void)rows;
     const msense_conv conv = msense_conv_of(stage);
-    return (msense_needs){.scratch =
-                              msense_convolve_scratch(&conv, lanes, !msense_has_spans(&conv))};
+    const msense_weights weights = {stage, MSENSE_WEIGHTS, conv.depth, conv.filters};
+    const bool patches = !msense_has_spans(&conv) || msense_is_packed(weights);
+    return (msense_needs){.scratch = msense_weights_scratch(weights, lanes) +
+                                     msense_convolve_scratch(&conv, lanes, patches)};
 }
 
 static uint64_t work(const msense_stage *stage) {
-    return 2 * (uint64_t)msense_conv_of(stage).depth * stage->out.width;
+    const msense_conv conv = msense_conv_of(stage);
+    return msense_pixel_count(conv.geometry) *
+           msense_weights_work((msense_weights){stage, MSENSE_WEIGHTS, conv.depth, conv.filters});
 }
 
 void msense_convolve(const msense_kernels *kernels, const msense_conv *conv, msense_right weights,
@@ -83,10 +95,48 @@ void msense_convolve(const msense_kernels *kernels, const msense_conv *conv, mse
         }
 }
 
+void msense_visit_patches(const msense_kernels *kernels, const msense_conv *conv,
+                          msense_matrix images, float *out, void *scratch,
+                          msense_patch_visitor *visit, const void *user) {
+    if (msense_is_pointwise(conv)) {
+        const size_t pixels = images.rows * (size_t)msense_pixel_count(conv->geometry);
+        visit(user, (msense_matrix){images.data, pixels, conv->depth}, out);
+        return;
+    }
+    const msense_patching patching = msense_patching_for(conv, 0, sizeof(float));
+    msense_tiling tiling = msense_tiling_for(conv->geometry, kernels->lanes);
+    float *patches = (float *)scratch + msense_tile_floats(&tiling.tile);
+    tiling.tile.input = scratch;
+    for (size_t image = 0; image < images.rows; image++)
+        for (; msense_next_tile(&tiling); out += tiling.pixels * conv->filters) {
+            msense_fill_tile(&tiling, images.data + image * images.width, sizeof(float), 0);
+            kernels->patches(&tiling.tile, &patching, patches);
+            visit(user, (msense_matrix){patches, tiling.pixels, conv->depth}, out);
+        }
+}
+
+static void multiply_packed(const void *user, msense_matrix patches, float *out) {
+    const msense_call *call = user;
+    const msense_activation activation = msense_activation_of(call->stage);
+    const msense_weights weights = weights_of(call->stage, 0);
+    msense_apply_weights(call->kernels, weights,
+                         &(msense_packed_product){patches, call->stage->table[MSENSE_BIAS].data,
+                                                  activation == MSENSE_RELU, out, call->scratch});
+    if (activation != MSENSE_RELU)
+        call->kernels->activate(activation, out, patches.rows * weights.columns);
+}
+
 static size_t run(const msense_call *call) {
     const msense_table *table = call->stage->table;
     msense_conv conv = msense_conv_of(call->stage);
     conv.activation = msense_activation_of(call->stage);
+    const msense_weights weights = {call->stage, MSENSE_WEIGHTS, conv.depth, conv.filters};
+    if (msense_is_packed(weights)) {
+        const size_t taken = (size_t)msense_weights_scratch(weights, call->kernels->lanes);
+        msense_visit_patches(call->kernels, &conv, msense_call_rows(call), call->out,
+                             (uint8_t *)call->scratch + taken, multiply_packed, call);
+        return call->rows;
+    }
     const size_t columns = conv.filters / conv.groups;
     msense_convolve(call->kernels, &conv,
                     msense_panels(table[MSENSE_WEIGHTS].data, conv.depth, columns),
@@ -102,6 +152,7 @@ const msense_stage_kind msense_conv_stage = {
     .check = check,
     .needs = needs,
     .work = work,
+    .weights = weights_of,
     .run = run,
 };
 

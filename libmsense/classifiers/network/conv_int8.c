@@ -232,8 +232,9 @@ msense_status msense_add_conv_int8(msense_builder *builder, const msense_geometr
     float *multipliers = msense_new_table(builder, &stage, MULTIPLIERS, conv.filters);
     for (size_t filter = 0; multipliers && filter < conv.filters; filter++) {
         const double scaled_bias = (double)bias.data[filter] / in.scale;
-        const double step = has_steps ? steps.data[filter] : own_step(weights, filter, scaled_bias);
-        MSENSE_REQUIRE(step > 0, "steps must be positive");
+        const double given = has_steps ? steps.data[filter] : 0;
+        MSENSE_REQUIRE(given >= 0, "steps must not be negative");
+        const double step = fabs(scaled_bias) < given * INT32_MAX ? given : own_step(weights, filter, scaled_bias);
         sums[filter] = (int32_t)round_filter(&conv, weights, filter, step, table);
         whole_bias[filter] = (int32_t)nearest(scaled_bias / step, -INT32_MAX, INT32_MAX);
         multipliers[filter] = (float)(in.scale * step / output->scale);

@@ -1,34 +1,35 @@
 /* A fully connected layer. */
 #include "classifiers/network/layers.h"
 
+static msense_weights weights_of(const msense_stage *stage, size_t number) {
+    return (msense_weights){number == 0 ? stage : NULL, MSENSE_WEIGHTS, stage->in[0].width,
+                            stage->setting[MSENSE_FILTERS].count};
+}
+
 static const char *check(msense_stage *stage) {
     const uint32_t units = stage->setting[MSENSE_FILTERS].count;
-    if (!msense_table_holds(stage, MSENSE_WEIGHTS, msense_padded(stage->in[0].width, units)) ||
-        !msense_table_holds(stage, MSENSE_BIAS, units))
+    if (!msense_weights_fit(weights_of(stage, 0)) || !msense_table_holds(stage, MSENSE_BIAS, units))
         return MSENSE_WRONG_TABLE;
     stage->out.width = units;
     return msense_check_activation(stage);
 }
 
+static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes) {
+    (void)rows;
+    return (msense_needs){.scratch = msense_weights_scratch(weights_of(stage, 0), lanes)};
+}
+
 static uint64_t work(const msense_stage *stage) {
-    return 2 * (uint64_t)stage->in[0].width * stage->out.width;
+    return msense_weights_work(weights_of(stage, 0));
 }
 
 static size_t run(const msense_call *call) {
     const msense_stage *stage = call->stage;
-    const size_t inputs = stage->in[0].width;
-    const size_t units = stage->out.width;
     const bool rectify = msense_activation_of(stage) == MSENSE_RELU;
-    call->kernels->multiply(
-        &(msense_product){.rows = call->rows,
-                          .depth = inputs,
-                          .columns = units,
-                          .left = msense_by_rows(call->in[0], inputs),
-                          .right = msense_panels(stage->table[MSENSE_WEIGHTS].data, inputs, units),
-                          .bias = stage->table[MSENSE_BIAS].data,
-                          .out = call->out,
-                          .out_stride = units,
-                          .rectify = rectify});
+    msense_apply_weights(call->kernels, weights_of(stage, 0),
+                         &(msense_packed_product){msense_call_rows(call),
+                                                  stage->table[MSENSE_BIAS].data, rectify,
+                                                  call->out, call->scratch});
     return rectify ? call->rows : msense_activate_rows(call);
 }
 
@@ -37,7 +38,9 @@ const msense_stage_kind msense_dense_stage = {
     .name = "dense",
     .pace = MSENSE_EACH_ROW,
     .check = check,
+    .needs = needs,
     .work = work,
+    .weights = weights_of,
     .run = run,
 };
 

@@ -3,7 +3,7 @@
 #define MSENSE_CLASSIFIERS_NETWORK_LAYERS_H
 
 #include "base/builder.h"
-#include "kernels/kernels.h"
+#include "classifiers/weights.h"
 
 /* The first setting of every layer that can have one. */
 enum { MSENSE_ACTIVATION };

@@ -11,6 +11,13 @@ msense_rnn msense_rnn_of(const msense_stage *stage) {
                         units * msense_gate_count(recurrence.cell)};
 }
 
+/* The input's weights are number 0, and the state's number 1. */
+static msense_weights weights_of(const msense_stage *stage, size_t number) {
+    const msense_rnn rnn = msense_rnn_of(stage);
+    return number == 0 ? (msense_weights){stage, MSENSE_WEIGHTS, rnn.inputs, rnn.gates}
+                       : (msense_weights){stage, MSENSE_STATE_WEIGHTS, rnn.units, rnn.gates};
+}
+
 static const char *check(msense_stage *stage) {
     if (stage->setting[MSENSE_CELL].count > MSENSE_GRU ||
         !msense_width(stage->setting[MSENSE_UNITS].count))
@@ -21,8 +28,7 @@ static const char *check(msense_stage *stage) {
             ? steps > 0 || rnn.recurrence.backwards || !rnn.recurrence.all_steps
             : steps == 0 || stage->in[0].width % steps != 0)
         return "its steps must divide its rows; without steps it goes forwards and gives all";
-    if (!msense_table_holds(stage, MSENSE_WEIGHTS, msense_padded(rnn.inputs, rnn.gates)) ||
-        !msense_table_holds(stage, MSENSE_STATE_WEIGHTS, msense_padded(rnn.units, rnn.gates)) ||
+    if (!msense_weights_fit(weights_of(stage, 0)) || !msense_weights_fit(weights_of(stage, 1)) ||
         !msense_table_holds(stage, MSENSE_BIAS, 2 * (uint64_t)rnn.gates))
         return MSENSE_WRONG_TABLE;
     stage->out.width =
@@ -36,6 +42,16 @@ static size_t block_size(size_t lanes) {
     return lanes == 1 ? 1 : 12;
 }
 
+/* The scratch starts with that of the products. */
+static uint64_t product_scratch(const msense_stage *stage, size_t lanes) {
+    return msense_weights_scratch(weights_of(stage, 0), lanes) +
+           msense_weights_scratch(weights_of(stage, 1), lanes);
+}
+
+static float *own_scratch(const msense_call *call) {
+    return (float *)call->scratch + product_scratch(call->stage, call->kernels->lanes) / 4;
+}
+
 static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes) {
     const msense_rnn rnn = msense_rnn_of(stage);
     const bool flowing = rnn.recurrence.steps == 0;
@@ -43,30 +59,23 @@ static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes
     const uint64_t sequences = flowing ? 1 : rows < block ? rows : block;
     const uint64_t state = 2 * sequences * rnn.units * sizeof(float);
     return (msense_needs){flowing ? state : 0,
-                          state + sequences * (block + 1) * rnn.gates * sizeof(float)};
+                          product_scratch(stage, lanes) + state + sequences * (block + 1) * rnn.gates * sizeof(float)};
 }
 
 static uint64_t work(const msense_stage *stage) {
     const msense_rnn rnn = msense_rnn_of(stage);
-    return (uint64_t)msense_max(rnn.recurrence.steps, 1) * rnn.gates *
-           (2 * (rnn.inputs + rnn.units) + 24);
+    return (uint64_t)msense_max(rnn.recurrence.steps, 1) * (msense_weights_work(weights_of(stage, 0)) + msense_weights_work(weights_of(stage, 1)) + 24 * (uint64_t)rnn.gates);
 }
 
 /* Multiplies rows by the input's weights (side 0) or by the state's (side 1). */
 static void to_gates(const msense_call *call, const msense_rnn *rnn, size_t side, const float *in,
                      size_t rows, float *out) {
-    const msense_table *table = call->stage->table;
-    const size_t depth = side == 0 ? rnn->inputs : rnn->units;
-    call->kernels->multiply(&(msense_product){
-        .rows = rows,
-        .depth = depth,
-        .columns = rnn->gates,
-        .left = msense_by_rows(in, depth),
-        .right = msense_panels(table[side == 0 ? MSENSE_WEIGHTS : MSENSE_STATE_WEIGHTS].data, depth,
-                               rnn->gates),
-        .bias = (const float *)table[MSENSE_BIAS].data + side * rnn->gates,
-        .out = out,
-        .out_stride = rnn->gates});
+    const msense_weights weights = {call->stage, side == 0 ? MSENSE_WEIGHTS : MSENSE_STATE_WEIGHTS,
+                                    side == 0 ? rnn->inputs : rnn->units, rnn->gates};
+    const float *bias = (const float *)call->stage->table[MSENSE_BIAS].data + side * rnn->gates;
+    msense_apply_weights(
+        call->kernels, weights,
+        &(msense_packed_product){{in, rows, weights.depth}, bias, false, out, call->scratch});
 }
 
 /* `state` has the outputs of all sequences, and then their memories. */
@@ -74,7 +83,7 @@ static void run_sequences(const msense_call *call, const msense_rnn *rnn, const 
                           size_t count, size_t steps, float *state, float *out) {
     const size_t block = block_size(call->kernels->lanes);
     const size_t units = rnn->units;
-    float *state_gates = (float *)call->scratch + 2 * count * units;
+    float *state_gates = own_scratch(call) + 2 * count * units;
     float *input_gates = state_gates + count * rnn->gates;
     for (size_t done = 0; done < steps; done += block) {
         const size_t length = msense_min(block, steps - done);
@@ -106,9 +115,9 @@ static size_t run_rows(const msense_call *call) {
     const size_t block = block_size(call->kernels->lanes);
     for (size_t first = 0; first < call->rows; first += block) {
         const size_t count = msense_min(block, call->rows - first);
-        memset(call->scratch, 0, 2 * count * rnn.units * sizeof(float));
+        memset(own_scratch(call), 0, 2 * count * rnn.units * sizeof(float));
         run_sequences(call, &rnn, call->in[0] + first * stage->in[0].width, count,
-                      rnn.recurrence.steps, call->scratch, call->out + first * stage->out.width);
+                      rnn.recurrence.steps, own_scratch(call), call->out + first * stage->out.width);
     }
     return call->rows;
 }
@@ -126,6 +135,7 @@ const msense_stage_kind msense_recurrent_stage = {
     .check = check,
     .needs = needs,
     .work = work,
+    .weights = weights_of,
     .run = run_rows,
 };
 
@@ -136,6 +146,7 @@ const msense_stage_kind msense_stepping_stage = {
     .check = check,
     .needs = needs,
     .work = work,
+    .weights = weights_of,
     .run = run_steps,
 };
 

@@ -24,6 +24,12 @@ typedef struct msense_conv {
 const char *msense_check_conv(const msense_stage *stage, size_t count);
 msense_conv msense_conv_of(const msense_stage *stage);
 
+/* The same for a float convolution or a dense layer, which gets a geometry of one pixel. */
+msense_conv msense_conv_like(const msense_stage *stage, msense_geometry *geometry);
+
+/* Writes the weights of either as msense_add_conv takes them. */
+void msense_read_filters(const msense_stage *stage, float *out);
+
 /* Sets what they share, and requires weights and a bias to match. */
 msense_status msense_set_conv(msense_builder *builder, msense_stage *stage,
                               const msense_geometry *geometry, size_t groups, msense_matrix weights,
@@ -103,5 +109,12 @@ uint64_t msense_convolve_scratch(const msense_conv *conv, size_t lanes, bool pat
 void msense_convolve(const msense_kernels *kernels, const msense_conv *conv, msense_right weights,
                      size_t group_stride, const float *bias, msense_matrix images, float *out,
                      void *scratch);
+
+/* For a convolution of one group whose product is another: gives `visit` the inputs of some pixels
+ * as rows, and the place for their outputs. The scratch needs room for patches. */
+typedef void msense_patch_visitor(const void *user, msense_matrix patches, float *out);
+void msense_visit_patches(const msense_kernels *kernels, const msense_conv *conv,
+                          msense_matrix images, float *out, void *scratch,
+                          msense_patch_visitor *visit, const void *user);
 
 #endif

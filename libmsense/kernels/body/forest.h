@@ -19,10 +19,6 @@ INLINE void walk(const msense_trees *trees, const msense_fork **forks, const flo
     }
 }
 
-INLINE const float *leaf_at(const msense_trees *trees, const msense_fork *fork) {
-    return trees->leaves + (fork->threshold.count & MSENSE_LEAF_MASK) * trees->classes;
-}
-
 /* Adds the leaves that one row reaches in `walks` trees to its sums, in the order of the trees. */
 INLINE void add_trees(const msense_trees *trees, size_t first, size_t walks, const float *row,
                       float *sums) {
@@ -36,7 +32,7 @@ INLINE void add_trees(const msense_trees *trees, size_t first, size_t walks, con
         vf sum = vload_up_to(sums + column, left);
         UNROLL
         for (size_t i = 0; i < walks; i++)
-            sum += vload_up_to(leaf_at(trees, forks[i]) + column, left);
+            sum += vload_up_to(msense_leaf_at(trees, forks[i]) + column, left);
         vstore_up_to(sums + column, sum, left);
     }
 }
@@ -51,7 +47,7 @@ INLINE void add_rows(const msense_trees *trees, size_t tree, const float *rows, 
     walk(trees, forks, rows, width, WALKS);
     for (size_t i = 0; i < WALKS; i++)
         for (size_t column = 0; column < trees->classes; column++)
-            sums[i * trees->classes + column] += leaf_at(trees, forks[i])[column];
+            sums[i * trees->classes + column] += msense_leaf_at(trees, forks[i])[column];
 }
 
 static void forest(const msense_trees *trees, msense_matrix rows, float *out) {

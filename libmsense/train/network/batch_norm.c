@@ -114,7 +114,7 @@ void msense_fold_batch_norm(msense_layer *norm, msense_layer *before) {
     const msense_parameters *weights = &before->parts[MSENSE_WEIGHT_PART];
     const msense_parameters *bias = &before->parts[MSENSE_BIAS_PART];
     if (before->kind != &msense_linear_layer || before->activation != MSENSE_IDENTITY ||
-        bias->count != channels)
+        bias->count != channels || before->constraints[MSENSE_WEIGHT_PART])
         return;
     use_running_statistics(norm);
     for (size_t i = 0; i < weights->count; i++)

@@ -10,7 +10,9 @@ msense_fit_config msense_fit_defaults(void) {
                                .batch_size = 64,
                                .epochs = 200,
                                .patience = 10,
-                               .tolerance = 1e-3F};
+                               .tolerance = 1e-3F,
+.imitation = 1,
+.temperature = 1};
 }
 
 static msense_status check_config(const msense_fit_config *config, size_t width,
@@ -25,6 +27,11 @@ static msense_status check_config(const msense_fit_config *config, size_t width,
     MSENSE_REQUIRE(config->tolerance >= 0, "tolerance must be 0 or more");
     MSENSE_REQUIRE(config->batch_size > 0, "batch_size must be positive");
     MSENSE_REQUIRE(config->epochs > 0, "epochs must be positive");
+    MSENSE_REQUIRE(config->mixup >= 0 && config->mixup <= 1, "mixup must be from 0 to 1");
+    MSENSE_REQUIRE(config->imitation >= 0 && config->imitation <= 1,
+                   "imitation must be from 0 to 1");
+    MSENSE_REQUIRE(config->temperature >= 0.01F && config->temperature <= 100,
+                   "temperature must be from 0.01 to 100");
     if (config->channels == 0)
         return MSENSE_OK;
     MSENSE_REQUIRE(width % config->channels == 0, "channels must divide the width of a row");
@@ -50,12 +57,6 @@ static size_t set_aside(const msense_training *training, float share, msense_ran
     return kept;
 }
 
-/* When annealing: up from 0 over the first twentieth of training, then down along half a cosine. */
-static float pace_at(const msense_fit_config *config, double done) {
-    const double warmth = 20 * done < 1 ? 20 * done : 1;
-    return config->anneal ? (float)(warmth * (1 + cos(MSENSE_PI * done)) / 2) : 1;
-}
-
 /* Goes through the rows in batches, learning if there is `noise`, and gives their mean loss. */
 static msense_status run_epoch(msense_network *network, const uint32_t *rows, size_t count,
                                msense_random *noise, size_t epoch, double *loss,
@@ -69,12 +70,12 @@ static msense_status run_epoch(msense_network *network, const uint32_t *rows, si
         const size_t batch =
             msense_min(network->batch_size, noise && network->normalizes ? count : left);
         const size_t start = msense_min(first, count - batch);
-        *loss += msense_network_loss(network, rows + start, batch, noise) *
-                 (double)msense_min(left, batch) / (double)batch;
+        double batch_loss;
+        MSENSE_TRY(msense_network_loss(network, rows + start, batch, noise, &batch_loss, error));
+        *loss += batch_loss * (double)msense_min(left, batch) / (double)batch;
         if (noise)
-            msense_network_descend(
-                network, pace_at(config, ((double)epoch + ((double)first + 1) / (double)count) /
-                                             (double)config->epochs));
+            msense_network_descend(network, ((double)epoch + ((double)first + 1) / (double)count) /
+                                                (double)config->epochs);
         MSENSE_TRY(msense_report(network->training->context, epoch, config->epochs, error));
     }
     *loss /= (double)count;
@@ -162,7 +163,7 @@ msense_status msense_train_network(msense_builder *builder, const msense_model *
     if (status == MSENSE_OK)
         status = msense_fit_draft(
             builder, &training,
-            &(msense_draft){draft->stages, draft->stage_count, frozen, frozen_count}, config,
+            &(msense_draft){draft->stages, draft->stage_count, frozen, frozen_count, NULL}, config,
             epochs, error);
     msense_pool_release(&training.pool);
     return status;

@@ -9,6 +9,14 @@ msense_parameters msense_new_parameters(msense_pool *pool, uint64_t count) {
     return parameters;
 }
 
+void msense_load_weights(const msense_layer *layer, size_t number) {
+    const msense_parameters *part = &layer->parts[number];
+    if (layer->constraints[number])
+        msense_copy(part->values, layer->constraints[number]->start, part->count);
+    else
+        msense_read_weights(layer->stage->kind->weights(layer->stage, number), part->values);
+}
+
 bool msense_initialize(const msense_parameters *weights, size_t connections, float gain,
                        msense_random *random) {
     for (size_t i = 0; i < weights->count; i++)

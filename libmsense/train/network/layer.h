@@ -3,6 +3,7 @@
 #define MSENSE_TRAIN_NETWORK_LAYER_H
 
 #include "classifiers/network/layers.h"
+#include "train/network/constraint.h"
 #include "train/training.h"
 
 typedef struct msense_layer msense_layer;
@@ -52,6 +53,7 @@ struct msense_layer {
     const msense_stage *stage;
     msense_activation activation;
     msense_parameters parts[MSENSE_PARTS];
+    msense_constraint *constraints[MSENSE_MAX_MATRICES]; /* on the first parts, or NULL */
     bool learns;         /* it has parameters and is not frozen */
     bool needs_gradient; /* it, or a layer before it, learns */
     bool has_gradient;   /* so far in this backward pass */
@@ -71,6 +73,9 @@ const msense_layer_kind *msense_layer_kind_of(const msense_stage *stage);
 
 /* The values have a right-hand matrix's padding. */
 msense_parameters msense_new_parameters(msense_pool *pool, uint64_t count);
+
+/* Takes up one of the stage's matrices, as its constraint wants it if it has one. */
+void msense_load_weights(const msense_layer *layer, size_t number);
 
 /* Draws weights from Glorot and Bengio's range for that many inputs and outputs, and returns true,
  * if all are 0. */

@@ -7,6 +7,7 @@ typedef struct linear {
     msense_conv conv;
     float *transposed; /* the weights */
     float *tile_gradients;
+    float *signs; /* where the layer reads those: a batch or a tile of patches */
 } linear;
 
 static uint64_t prepare(msense_layer *layer, const msense_setup *setup) {
@@ -14,12 +15,7 @@ static uint64_t prepare(msense_layer *layer, const msense_setup *setup) {
     linear *own = layer->own = MSENSE_TAKE(setup->pool, linear, 1);
     if (!own)
         return 0;
-    const msense_axis single = {1, 1, 1, 1, 0, 0};
-    own->geometry = (msense_geometry){single, single, stage->in[0].width};
-    own->conv = stage->kind == &msense_conv_stage
-                    ? msense_conv_of(stage)
-                    : (msense_conv){&own->geometry, 1, stage->out.width, stage->in[0].width,
-                                    MSENSE_IDENTITY};
+    own->conv = msense_conv_like(stage, &own->geometry);
     const msense_conv *conv = &own->conv;
     const msense_tile tile = msense_tiling_for(conv->geometry, setup->lanes).tile;
     msense_parameters *weights = &layer->parts[MSENSE_WEIGHT_PART];
@@ -28,16 +24,20 @@ static uint64_t prepare(msense_layer *layer, const msense_setup *setup) {
     own->transposed = MSENSE_TAKE(setup->pool, float, msense_padded(conv->filters, conv->depth));
     own->tile_gradients =
         MSENSE_TAKE(setup->pool, float, msense_tile_inputs(&tile) * conv->geometry->channels);
+    const msense_constraint *constraint = layer->constraints[MSENSE_WEIGHT_PART];
+    if (constraint && constraint->reads_signs)
+        own->signs = MSENSE_TAKE(setup->pool, float,
+                                 msense_is_pointwise(conv)
+                                     ? (uint64_t)setup->rows * stage->in[0].width
+                                     : (uint64_t)tile.lines * tile.columns * conv->depth);
     if (setup->pool->failed)
         return 0;
 
-    const float *stored = stage->table[MSENSE_WEIGHTS].data;
     const size_t columns = conv->filters / conv->groups;
-    if (msense_is_depthwise(conv))
-        msense_copy(weights->values, stored, weights->count);
-    for (size_t group = 0; !msense_is_depthwise(conv) && group < conv->groups; group++)
-        msense_unpack_panels(stored + group * conv->depth * columns, conv->depth, columns,
-                             weights->values + group * columns, conv->filters);
+    if (conv->groups == 1)
+        msense_load_weights(layer, MSENSE_WEIGHT_PART);
+    else
+        msense_read_filters(stage, weights->values);
     msense_copy(layer->parts[MSENSE_BIAS_PART].values, stage->table[MSENSE_BIAS].data,
                 conv->filters);
     /* The sigmoid's slope is a quarter of tanh's, so it needs larger weights. */
@@ -47,12 +47,47 @@ static uint64_t prepare(msense_layer *layer, const msense_setup *setup) {
     return msense_convolve_scratch(conv, setup->lanes, true);
 }
 
+/* The patches as the weights meet them: for an XNOR layer, each as its signs times its mean size. */
+static msense_matrix as_read(const linear *own, const msense_kernels *kernels,
+                             msense_matrix patches) {
+    if (own->signs)
+        kernels->training->binarize(patches, own->signs);
+    return (msense_matrix){own->signs ? own->signs : patches.data, patches.rows, patches.width};
+}
+
+typedef struct forward_call {
+    const msense_layer *layer;
+    const msense_kernels *kernels;
+} forward_call;
+
+static void multiply_signs(const void *user, msense_matrix patches, float *out) {
+    const forward_call *call = user;
+    const linear *own = call->layer->own;
+    const msense_parameters *parts = call->layer->parts;
+    call->kernels->multiply(&(msense_product){
+        .rows = patches.rows,
+        .depth = patches.width,
+        .columns = own->conv.filters,
+        .left = msense_by_rows(as_read(own, call->kernels, patches).data, patches.width),
+        .right = msense_row_major(parts[MSENSE_WEIGHT_PART].values, own->conv.filters),
+        .bias = parts[MSENSE_BIAS_PART].values,
+        .out = out,
+        .out_stride = own->conv.filters});
+}
+
 static void forward(msense_layer *layer, const msense_pass *pass) {
-    const msense_conv *conv = &((linear *)layer->own)->conv;
+    const linear *own = layer->own;
+    const msense_conv *conv = &own->conv;
+    const msense_matrix images = {layer->in[0], pass->rows, layer->stage->in[0].width};
+    if (own->signs) {
+        msense_visit_patches(pass->kernels, conv, images, layer->out, pass->scratch, multiply_signs,
+                             &(forward_call){layer, pass->kernels});
+        return;
+    }
     msense_convolve(pass->kernels, conv,
                     msense_row_major(layer->parts[MSENSE_WEIGHT_PART].values, conv->filters),
                     conv->filters / conv->groups, layer->parts[MSENSE_BIAS_PART].values,
-                    (msense_matrix){layer->in[0], pass->rows, layer->stage->in[0].width},
+images,
                     layer->out, pass->scratch);
 }
 
@@ -74,12 +109,13 @@ static void tile_backward(const msense_layer *layer, const msense_kernels *kerne
     of_gradients.input = own->tile_gradients;
     for (size_t group = 0; group < conv->groups; group++) {
         const msense_patching patching = msense_patching_for(conv, group, sizeof(float));
-        const msense_product_back product = {{patches, tiling->pixels, conv->depth},
+        msense_product_back product = {{patches, tiling->pixels, conv->depth},
                                              gradients + group * columns,
                                              columns,
                                              conv->filters};
         if (layer->learns) {
             kernels->patches(&tiling->tile, &patching, patches);
+            product.x = as_read(own, kernels, product.x);
             msense_to_weights(kernels, product, true, weights->gradients + group * columns);
         }
         if (to_input) {
@@ -129,16 +165,21 @@ static void backward(msense_layer *layer, const msense_pass *pass, float *const 
     if (in_gradients[0])
         pass->kernels->transpose((msense_matrix){weights->values, conv->depth, conv->filters},
                                  own->transposed);
-    if (!msense_is_pointwise(conv)) {
+    if (msense_is_pointwise(conv)) {
+        const msense_product_back product = {
+            as_read(own, pass->kernels, (msense_matrix){layer->in[0], pixels, conv->depth}),
+            layer->gradients, conv->filters, conv->filters};
+        if (layer->learns)
+            msense_to_weights(pass->kernels, product, false, weights->gradients);
+        if (in_gradients[0])
+            msense_to_inputs(pass->kernels, product, own->transposed, false, in_gradients[0]);
+    } else {
         tiles_backward(layer, pass, in_gradients[0]);
-        return;
     }
-    const msense_product_back product = {
-        {layer->in[0], pixels, conv->depth}, layer->gradients, conv->filters, conv->filters};
-    if (layer->learns)
-        msense_to_weights(pass->kernels, product, false, weights->gradients);
-    if (in_gradients[0])
-        msense_to_inputs(pass->kernels, product, own->transposed, false, in_gradients[0]);
+    /* A sign has no slope, so the gradient passes straight through where the input is within 1. */
+    const size_t inputs = own->signs && in_gradients[0] ? pass->rows * layer->stage->in[0].width : 0;
+    for (size_t i = 0; i < inputs; i++)
+        in_gradients[0][i] *= __builtin_fabsf(layer->in[0][i]) <= 1 ? 1.F : 0.F;
 }
 
 static msense_status emit(const msense_layer *layer, msense_builder *builder, msense_error *error) {

@@ -16,6 +16,8 @@ static uint64_t set_up(msense_network *network, const msense_draft *draft, size_
     const msense_layer_kind *kind = msense_layer_kind_of(stage);
     msense_layer *layer = &network->layers[index];
     *layer = (msense_layer){.kind = kind ? kind : &forward_only, .stage = stage};
+    for (size_t i = 0; draft->constraints && i < MSENSE_MAX_MATRICES; i++)
+        layer->constraints[i] = draft->constraints[index * MSENSE_MAX_MATRICES + i];
     layer->activation = layer->kind->activates ? msense_activation_of(stage) : MSENSE_IDENTITY;
     layer->learns = layer->kind->prepare && !is_frozen(draft, index);
     layer->needs_gradient = layer->learns;
@@ -45,9 +47,18 @@ static msense_status check_layers(const msense_network *network, msense_error *e
         MSENSE_REQUIRE(!layer->needs_gradient ||
                            (layer->kind->backward && layer->activation != MSENSE_ERF),
                        "stage %zu (%s) cannot be trained through", i, name);
+        MSENSE_REQUIRE(!layer->kind->prepare || !layer->stage->setting[MSENSE_PACKED_TABLES].count ||
+                           layer->constraints[0] || layer->constraints[1],
+                       "stage %zu (%s) is compressed: retrain it through compression, which keeps "
+                       "its form",
+                       i, name);
     }
     const msense_layer *last = &network->layers[network->loss_layer];
-    const size_t wanted = training->targets.data ? training->targets.width : training->classes;
+    const size_t wanted = training->labels         ? training->classes
+                          : training->targets.data ? training->targets.width
+                                                   : last->stage->out.width;
+    MSENSE_REQUIRE(training->labels || training->targets.data || network->config->teacher,
+                   "examples need labels, targets or a teacher");
     MSENSE_REQUIRE(last->needs_gradient,
                    "the network has no float layer to train that is not frozen");
     MSENSE_REQUIRE(last->stage->out.width == wanted,
@@ -68,16 +79,20 @@ msense_status msense_network_new(msense_training *training, const msense_draft *
                                 training->kernels->lanes, random};
     /* The loss has a softmax of its own. */
     const msense_stage *last = &draft->stages[draft->count - 1];
-    const bool ends_in_softmax = !training->targets.data && last->kind == &msense_softmax_stage &&
+    const bool ends_in_softmax = last->kind == &msense_softmax_stage &&
                                  last->out.meaning != MSENSE_FEATURES && last->input[0] > 0;
     *network =
         (msense_network){.training = training,
                          .config = config,
                          .layer_count = draft->count,
                          .loss_layer = ends_in_softmax ? last->input[0] - 1U : draft->count - 1,
-                         .batch_size = setup.rows};
+                         .batch_size = setup.rows,
+.classifies = ends_in_softmax || training->labels};
     network->layers = MSENSE_TAKE(pool, msense_layer, draft->count);
     network->inputs = MSENSE_TAKE(pool, float, msense_padded(setup.rows, training->rows.width));
+    network->mixings = MSENSE_TAKE(pool, msense_mixing, setup.rows);
+    network->wanted = MSENSE_TAKE(
+        pool, float, (uint64_t)setup.rows *draft->stages[network->loss_layer].out.width);
     uint64_t scratch = 0;
     size_t widest = 0;
     for (size_t i = 0; !pool->failed && i < draft->count; i++) {
@@ -89,7 +104,8 @@ msense_status msense_network_new(msense_training *training, const msense_draft *
     for (size_t side = 0; side < 2; side++)
         network->spare[side] =
             msense_pool_take_unzeroed(pool, (uint64_t)setup.rows * widest, sizeof(float));
-    return pool->failed ? msense_out_of_memory(error) : check_layers(network, error);
+    MSENSE_TRY(pool->failed ? msense_out_of_memory(error) : check_layers(network, error));
+    return config->teacher ? msense_open_teacher(network, error) : MSENSE_OK;
 }
 
 static size_t reader_count(const msense_network *network, size_t value) {
@@ -121,7 +137,11 @@ msense_status msense_network_emit(msense_network *network, msense_builder *build
                            ? layer->kind->emit(layer, builder, error)
                            : msense_append_copy(builder, *layer->stage, places[input[0]],
                                                 places[input[1]], error));
+        for (size_t matrix = 0; matrix < MSENSE_MAX_MATRICES; matrix++)
+            if (layer->constraints[matrix])
+                layer->constraints[matrix]->store(layer->constraints[matrix], builder,
+                                                  &builder->stages[builder->current - 1]);
         places[i + 1] = msense_builder_value(builder);
     }
-    return MSENSE_OK;
+    return builder->pool.failed ? msense_out_of_memory(error) : MSENSE_OK;
 }

@@ -3,26 +3,10 @@
 
 #define ADAM_SQUARE_MOMENTUM 0.999
 
-static void take_rows(const msense_network *network, const uint32_t *rows, size_t count,
-                      msense_random *noise) {
-    const msense_matrix all = network->training->rows;
-    const size_t channels = network->config->channels;
-    for (size_t i = 0; i < count; i++) {
-        const float *row = all.data + rows[i] * all.width;
-        float *to = network->inputs + i * all.width;
-        if (noise && channels > 0)
-            msense_augment(&network->config->augment,
-                           (msense_matrix){row, all.width / channels, channels},
-                           msense_random_next(noise), to, all.width, NULL);
-        else
-            msense_copy(to, row, all.width);
-    }
-}
-
 void msense_network_forward(msense_network *network, const uint32_t *rows, size_t count, size_t end,
                             msense_random *noise) {
     const msense_pass pass = {network->training->kernels, count, noise, network->scratch};
-    take_rows(network, rows, count, noise);
+    msense_take_rows(network, rows, count, noise);
     for (msense_layer *layer = network->layers; layer < network->layers + end; layer++) {
         layer->has_gradient = false;
         if (layer->kind->forward) {
@@ -47,37 +31,43 @@ static float mean_weight(const msense_training *training) {
     return (float)(sum / (double)training->rows.rows);
 }
 
-static double cross_entropy(const msense_training *training, const msense_layer *last,
-                            const uint32_t *rows, size_t count) {
-    const size_t classes = training->classes;
-    const float unit = mean_weight(training);
+/* The gradient is that of the loss times the temperature, so its size does not depend on that. */
+static double cross_entropy(const msense_network *network, const uint32_t *rows, size_t count) {
+    const msense_training *training = network->training;
+    const msense_layer *last = &network->layers[network->loss_layer];
+    const size_t classes = last->stage->out.width;
+    const float unit = training->labels ? mean_weight(training) : 1;
+    const float coolness = 1 / network->config->temperature;
+    const float *wanted = network->wanted;
     float *gradients = last->gradients;
-    training->kernels->softmax((msense_matrix){last->out, count, classes}, gradients, NULL);
+    for (size_t i = 0; i < count * classes; i++)
+        gradients[i] = last->out[i] * coolness;
+    training->kernels->softmax((msense_matrix){gradients, count, classes}, gradients, NULL);
     double loss = 0;
-    for (size_t i = 0; i < count; i++, gradients += classes) {
-        const uint32_t label = training->labels[rows[i]];
-        const float weight = training->weights[label] / unit;
-        loss -= weight * log(gradients[label]);
-        gradients[label] -= 1;
-        /* A share too small to matter would go on to make denormals, which are slow. */
-        for (size_t c = 0; c < classes; c++)
-            gradients[c] = fabs(gradients[c]) < 1e-12 ? 0 : gradients[c] * weight / (float)count;
+    for (size_t i = 0; i < count; i++, gradients += classes, wanted += classes) {
+        const float weight =
+            training->labels ? training->weights[training->labels[rows[i]]] / unit : 1;
+        for (size_t c = 0; c < classes; c++) {
+            if (wanted[c] > 1e-6F)
+                loss -= weight * wanted[c] * log(gradients[c]);
+            /* A share too small to matter would go on to make denormals, which are slow. */
+            const float miss = gradients[c] - wanted[c];
+            gradients[c] = fabs(miss) < 1e-12 ? 0 : miss * weight / (float)count;
+        }
     }
     return loss;
 }
 
 /* Half the mean over the outputs. */
-static double squared_error(const msense_training *training, const msense_layer *last,
-                            const uint32_t *rows, size_t count) {
-    const size_t width = training->targets.width;
+static double squared_error(const msense_network *network, size_t count) {
+    const msense_layer *last = &network->layers[network->loss_layer];
+    const size_t width = last->stage->out.width;
     double loss = 0;
-    for (size_t i = 0; i < count; i++)
-        for (size_t c = 0; c < width; c++) {
-            const float miss =
-                last->out[i * width + c] - training->targets.data[rows[i] * width + c];
-            loss += (double)miss * miss;
-            last->gradients[i * width + c] = miss / (float)(count * width);
-        }
+    for (size_t i = 0; i < count * width; i++) {
+        const float miss = last->out[i] - network->wanted[i];
+        loss += (double)miss * miss;
+        last->gradients[i] = miss / (float)(count * width);
+    }
     return loss / (2 * (double)width);
 }
 
@@ -103,23 +93,30 @@ static void layer_backward(msense_network *network, msense_layer *layer, const m
                                    pass->rows * stage->in[side].width, sources[side]->gradients);
 }
 
-double msense_network_loss(msense_network *network, const uint32_t *rows, size_t count,
-                           msense_random *noise) {
+msense_status msense_network_loss(msense_network *network, const uint32_t *rows, size_t count,
+                           msense_random *noise, double *loss, msense_error *error) {
     const msense_training *training = network->training;
     const msense_pass pass = {training->kernels, count, noise, network->scratch};
     msense_layer *last = &network->layers[network->loss_layer];
     msense_network_forward(network, rows, count, network->loss_layer + 1, noise);
-    const double loss =
-        (training->targets.data ? squared_error : cross_entropy)(training, last, rows, count);
+    MSENSE_TRY(msense_find_wanted(network, rows, count, error));
+    *loss = network->classifies ? cross_entropy(network, rows, count) : squared_error(network, count);
     last->has_gradient = true;
     for (size_t i = network->loss_layer + 1; noise && i-- > 0;)
         if (network->layers[i].has_gradient)
             layer_backward(network, &network->layers[i], &pass);
-    return loss;
+    return MSENSE_OK;
 }
 
-void msense_network_descend(msense_network *network, float pace) {
+/* When annealing: up from 0 over the first twentieth of training, then down along half a cosine. */
+static float pace_at(const msense_fit_config *config, double done) {
+    const double warmth = 20 * done < 1 ? 20 * done : 1;
+    return config->anneal ? (float)(warmth * (1 + cos(MSENSE_PI * done)) / 2) : 1;
+}
+
+void msense_network_descend(msense_network *network, double done) {
     const msense_fit_config *config = network->config;
+    const float pace = pace_at(config, done);
     msense_descent descent = {.rate = config->learning_rate * pace, .momentum = config->momentum};
     const double steps = (double)++network->steps;
     if (config->optimizer == MSENSE_ADAM) {
@@ -136,6 +133,11 @@ void msense_network_descend(msense_network *network, float pace) {
         for (size_t part = 0; layer->learns && layer->has_gradient && part <= MSENSE_BIAS_PART;
              part++) {
             descent.shrink = part == MSENSE_BIAS_PART ? 1 : 1 - config->weight_decay * pace;
-            network->training->kernels->training->descend(&descent, &layer->parts[part]);
+            msense_constraint *constraint =
+                part < MSENSE_MAX_MATRICES ? layer->constraints[part] : NULL;
+            if (constraint)
+                constraint->descend(constraint, &descent, &layer->parts[part], done);
+            else
+                network->training->kernels->training->descend(&descent, &layer->parts[part]);
         }
 }

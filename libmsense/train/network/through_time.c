@@ -38,10 +38,8 @@ static uint64_t prepare(msense_layer *layer, const msense_setup *setup) {
     if (!layer->own)
         return 0;
     *(history *)layer->own = h;
-    msense_unpack_panels(table[MSENSE_WEIGHTS].data, rnn.inputs, rnn.gates,
-                         parts[MSENSE_WEIGHT_PART].values, rnn.gates);
-    msense_unpack_panels(table[MSENSE_STATE_WEIGHTS].data, rnn.units, rnn.gates,
-                         parts[MSENSE_STATE_PART].values, rnn.gates);
+    msense_load_weights(layer, MSENSE_WEIGHT_PART);
+    msense_load_weights(layer, MSENSE_STATE_PART);
     msense_copy(parts[MSENSE_BIAS_PART].values, table[MSENSE_BIAS].data, 2 * rnn.gates);
     msense_initialize(&parts[MSENSE_WEIGHT_PART], rnn.inputs + rnn.gates, 1, setup->random);
     /* A new layer starts out remembering: its second gate, which keeps the past, leans open. */

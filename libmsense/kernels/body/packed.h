@@ -1,0 +1,160 @@
+/* The product with a compressed matrix. Weights are decoded in registers, and never stored. */
+#pragma once
+#include "kernels/body/decode.h"
+#include "kernels/body/lanes.h"
+#include "kernels/body/xnor.h"
+
+/* Many rows share each decoded step of one panel. A single row has nothing to share, and takes
+ * several panels at once so that its sums do not wait for each other. */
+enum {
+    PANEL_VECTORS = LANES == 1 ? 1 : MSENSE_PANEL / LANES,
+    PACKED_ROWS = LANES == MSENSE_PANEL ? 8 : LANES == 1 ? 1 : 4,
+    SINGLE_VECTORS = 8
+};
+
+INLINE void packed_tile(msense_decoder decoder, msense_structure structure,
+                        const msense_packed *weights, const msense_packed_product *p, size_t row,
+                        slice at, size_t rows, size_t vectors) {
+    const msense_packed w = *weights;
+    const float *left = structure == MSENSE_SCATTERED && LANES > 1 ? p->scratch : p->rows.data + row * w.depth;
+    size_t inputs[SINGLE_VECTORS]; /* the row that each panel has reached */
+    vf sums[PACKED_ROWS][SINGLE_VECTORS];
+    UNROLL
+    for (size_t i = 0; i < rows * vectors; i++) {
+        inputs[i % vectors] = SIZE_MAX;
+        sums[i / vectors][i % vectors] = vsplat(0);
+    }
+    for (size_t step = 0; step < w.steps; step++) {
+        vf decodes[SINGLE_VECTORS];
+        UNROLL
+        for (size_t v = 0; v < vectors; v++) {
+            const size_t panel = v * LANES / MSENSE_PANEL;
+            if (v * LANES % MSENSE_PANEL == 0)
+                inputs[panel] = structure == MSENSE_FULL
+                                    ? step
+                                    : inputs[panel] + w.gaps[(at.panel + panel) * w.steps + step];
+            decodes[v] = decoded(decoder, &w, slice_after(at, v), step);
+        }
+        UNROLL
+        for (size_t i = 0; i < rows * vectors; i++) {
+            const size_t r = i / vectors;
+            const size_t v = i % vectors;
+            const slice own = slice_after(at, v);
+            const float *x = left + r * w.depth + inputs[v * LANES / MSENSE_PANEL];
+            const size_t offset = (own.panel * w.steps + step) * MSENSE_PANEL + own.lane;
+            sums[r][v] =
+                vfma(structure == MSENSE_SCATTERED ? vpick_near(x, w.offsets + offset) : vsplat(*x),
+                     decodes[v], sums[r][v]);
+        }
+    }
+    const size_t column = at.panel * MSENSE_PANEL + at.lane;
+    UNROLL
+    for (size_t i = 0; i < rows * vectors; i++)
+        if (column + i % vectors * LANES < w.columns)
+            finish_sums(&w, p, sums[i / vectors][i % vectors], row + i / vectors,
+                        column + i % vectors * LANES);
+}
+
+/* As many tiles of one row as fit in the full panels. Returns the column after them. */
+INLINE size_t wide_tiles(msense_decoder decoder, msense_structure structure, const msense_packed *w,
+                         const msense_packed_product *p, size_t row, size_t column, size_t vectors) {
+    for (; column + vectors * LANES <= w->columns - w->columns % MSENSE_PANEL; column += vectors * LANES)
+        packed_tile(decoder, structure, w, p, row, full_slice_at(column), 1, vectors);
+    return column;
+}
+
+/* The rows from `first` on, one at a time. */
+INLINE void single_rows(msense_decoder decoder, msense_structure structure, const msense_packed *w,
+                        const msense_packed_product *p, size_t first) {
+    for (size_t row = first; row < p->rows.rows; row++) {
+        size_t column = 0;
+        if (structure == MSENSE_SCATTERED && LANES > 1) /* aligned, and with room to read past it */
+            msense_copy(p->scratch, p->rows.data + row * w->depth, w->depth);
+        if (structure == MSENSE_FULL || LANES == 1)
+            column = wide_tiles(decoder, structure, w, p, row, column, SINGLE_VECTORS);
+        if (structure != MSENSE_SCATTERED && LANES >= 8)
+            column = wide_tiles(decoder, structure, w, p, row, column, 4);
+        for (; column < w->columns; column += (size_t)PANEL_VECTORS * LANES)
+            packed_tile(decoder, structure, w, p, row, slice_at(w, column), 1, PANEL_VECTORS);
+    }
+}
+
+INLINE void multiply_steps(msense_decoder decoder, msense_structure structure,
+                           const msense_packed *w, const msense_packed_product *p) {
+    const size_t tiled = PACKED_ROWS > 1 ? p->rows.rows / PACKED_ROWS * PACKED_ROWS : 0;
+    for (size_t row = 0; row < tiled; row += PACKED_ROWS)
+        for (size_t column = 0; column < w->columns; column += MSENSE_PANEL)
+            packed_tile(decoder, structure, w, p, row, slice_at(w, column), PACKED_ROWS, PANEL_VECTORS);
+    single_rows(decoder, structure, w, p, tiled);
+}
+
+/* Scattered weights share no input, so many rows go one to a lane. Writes a panel's sums. */
+static void scattered_panel(const msense_packed *weights, size_t column, const vf *inputs,
+                            vf *out) {
+    const msense_packed w = *weights;
+    const slice at = slice_at(&w, column);
+    const uint8_t *gaps = w.gaps + at.panel * w.steps;
+    const uint8_t *offsets = w.offsets + at.panel * w.steps * MSENSE_PANEL;
+    vf sums[MSENSE_PANEL] = {0};
+    for (size_t step = 0, input = SIZE_MAX; step < w.steps; step++, offsets += MSENSE_PANEL) {
+        float values[MSENSE_PANEL];
+        UNROLL
+        for (size_t v = 0; v < MSENSE_PANEL / LANES; v++)
+            vstore(values + v * LANES, decoded(w.decoder, &w, slice_after(at, v), step));
+        __asm__("" : "+m"(values)); /* loading each is quicker than moving it out of its lane */
+        input += gaps[step];
+        UNROLL
+        for (size_t i = 0; i < MSENSE_PANEL; i++)
+            sums[i] = vfma((inputs + input)[offsets[i]], vsplat(values[i]), sums[i]);
+    }
+    UNROLL
+    for (size_t i = 0; i < MSENSE_PANEL; i++)
+        if (i < at.width)
+            out[i] = sums[i];
+}
+
+static void multiply_scattered(const msense_packed *w, const msense_packed_product *p) {
+    enum { LEAST_ROWS = 3 }; /* that are worth a vector */
+    size_t row = 0;
+    for (; LANES > 1 && row + LEAST_ROWS <= p->rows.rows; row += LANES) {
+        vf *inputs = p->scratch;
+        vf *sums = inputs + w->depth;
+        gather_columns(p->rows, row, inputs, 1);
+        for (size_t column = 0; column < w->columns; column += MSENSE_PANEL)
+            scattered_panel(w, column, inputs, sums + column);
+        scatter_columns(sums, w->columns, p->out + row * w->columns, p->rows.rows - row);
+        for (size_t r = row; r < msense_min(row + LANES, p->rows.rows); r++)
+            for (size_t c = 0; c < w->columns; c += LANES)
+                finish_sums(w, p, vload_up_to(p->out + r * w->columns + c, w->columns - c), r, c);
+    }
+    single_rows(w->decoder, MSENSE_SCATTERED, w, p, row);
+}
+
+/* Out of line, so that each has the registers to itself. */
+#define MULTIPLY_FROM(name, decoder)                                                               \
+    static __attribute__((noinline)) void name(const msense_packed *w,                             \
+                                               const msense_packed_product *p) {                   \
+        if (w->gaps && (decoder) != MSENSE_FROM_HASH) \
+ multiply_steps(decoder, MSENSE_BLOCKS, w, p); \
+ else \
+ multiply_steps(decoder, MSENSE_FULL, w, p);                                                             \
+    }
+
+MULTIPLY_FROM(multiply_floats, MSENSE_FROM_FLOATS)
+MULTIPLY_FROM(multiply_halves, MSENSE_FROM_HALVES)
+MULTIPLY_FROM(multiply_bytes, MSENSE_FROM_BYTES)
+MULTIPLY_FROM(multiply_short_table, MSENSE_FROM_SHORT_TABLE)
+MULTIPLY_FROM(multiply_long_table, MSENSE_FROM_LONG_TABLE)
+MULTIPLY_FROM(multiply_hashed, MSENSE_FROM_HASH)
+
+static void multiply_packed(const msense_packed *w, const msense_packed_product *p) {
+    static void (*const by_decoder[])(const msense_packed *, const msense_packed_product *) = {
+        [MSENSE_FROM_FLOATS] = multiply_floats,
+        [MSENSE_FROM_HALVES] = multiply_halves,
+        [MSENSE_FROM_BYTES] = multiply_bytes,
+        [MSENSE_FROM_SHORT_TABLE] = multiply_short_table,
+        [MSENSE_FROM_LONG_TABLE] = multiply_long_table,
+        [MSENSE_FROM_HASH] = multiply_hashed,
+        [MSENSE_FROM_SIGNS] = multiply_signs};
+    (w->offsets ? multiply_scattered : by_decoder[w->decoder])(w, p);
+}

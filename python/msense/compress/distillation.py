@@ -1,0 +1,95 @@
+"""Teaching a small network to answer as another classifier does."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from msense import _native as native
+from msense import labels, runtime
+from msense.compress.parts import (
+    checked,
+    class_numbers,
+    classifier_of,
+    examples_for,
+    fit_config,
+    flat,
+    front_end_of,
+    run_with_owners,
+    with_classifier,
+)
+from msense.layers import Dense, Layer, add_all
+from msense.model import Model
+
+Student = Sequence[int | Layer]
+
+
+def _draft(student: Student, rows: Any, shape: Sequence[int], outputs: int, softmax: bool) -> Any:
+    if np.prod(shape) != rows.shape[1]:
+        raise ValueError(f"shape must multiply to the {rows.shape[1]} features, not be {shape}")
+    draft = native.builder_new(rows.shape[1], 0)
+    native.train_scale(draft, rows.reshape(-1, shape[-1]), runtime.context())
+    layers = [Dense(int(layer)) if isinstance(layer, int | np.integer) else layer for layer in student]
+    add_all([*layers, Dense(outputs, "linear")], draft, tuple(shape))
+    if softmax:
+        native.add_softmax(draft)
+    return native.builder_finish(draft)
+
+
+def _summarised(teacher: Model) -> Model:
+    """The front end of a teacher that scores frame by frame, with one row for each window."""
+    builder = native.builder_new(teacher.width, teacher.rate)
+    native.add_model(builder, front_end_of(teacher).handle, False)
+    native.add_summary(builder)
+    return Model(native.builder_finish(builder))
+
+
+def _from_answers(teacher: Model, X: Any, y: Any, student: Student, training: dict[str, Any]) -> Model:
+    """Such a teacher cannot be asked about blended rows, so its answers are blended instead."""
+    front_end = _summarised(teacher)
+    rows, owners = run_with_owners(front_end, X)
+    answers = flat(teacher.predict_proba(X))
+    fit = fit_config(len(rows), training)
+    if y is not None:
+        known = np.eye(answers.shape[1])[class_numbers(teacher, y, len(X))[owners]]
+        answers = fit.imitation * answers + (1 - fit.imitation) * known
+    builder = native.builder_new(teacher.width, teacher.rate)
+    native.add_model(builder, front_end.handle, False)
+    draft = _draft(student, rows, rows.shape[1:], answers.shape[1], softmax=True)
+    native.train_network(builder, draft, [], (rows, answers), fit, runtime.context())
+    names = ([], 0) if teacher.classes is None else labels.encode(teacher.classes)
+    native.add_output(builder, teacher.output().name, *names)
+    return Model(native.builder_finish(builder))
+
+
+def distill(
+    teacher: Model,
+    X: Any,
+    y: Any = None,
+    *,
+    student: Student = (32,),
+    shape: Sequence[int] | None = None,
+    **training: Any,
+) -> Model:
+    """A new network behind the teacher's front end, trained on the teacher's answers.
+
+    The teacher is any model: a network, an SVM, a forest or a GMM. Behind a GMM's frames, the
+    student reads their `Summary`.
+
+    Args:
+        student: its hidden layers, as `layers` or as numbers of dense units.
+        shape: what convolutional or recurrent layers are to take the features as, channels last.
+    """
+    classifier = classifier_of(checked(teacher, X))
+    if teacher.output().per_window and not front_end_of(teacher).output().per_window:
+        return _from_answers(teacher, X, y, student, training)
+    examples = examples_for(teacher, X, y)
+    rows = examples[0]
+    fit = fit_config(len(rows), training)
+    fit.teacher = classifier.handle
+    output = classifier.output()
+    classifies = output.probabilities or output.classes is not None
+    draft = _draft(student, rows, shape or classifier.dimensions, output.width, classifies)
+    builder = native.builder_new(rows.shape[1], 0)
+    native.train_network(builder, draft, [], examples, fit, runtime.context())
+    return with_classifier(teacher, Model(native.builder_finish(builder)))
