@@ -134,8 +134,9 @@ msense_status msense_add_quantize(msense_builder *builder, const msense_quantiza
 msense_status msense_add_dequantize(msense_builder *builder, msense_error *error);
 
 /* As msense_add_conv, from int8 to int8; a dense layer has an input of 1 x 1. The weights are
- * rounded to whole multiples of `steps`, one for each filter; where there is none, or it is too fine for the bias, the filter's largest
- * weight becomes 127 of them. The activation is the identity, ReLU or ReLU6. */
+ * rounded to whole multiples of `steps`, one for each filter; where there is none, or it is too
+ * fine for the bias, the filter's largest weight becomes 127 of them. The activation is the
+ * identity, ReLU or ReLU6. */
 msense_status msense_add_conv_int8(msense_builder *builder, const msense_geometry *geometry,
                                    size_t groups, msense_matrix weights, msense_matrix steps,
                                    msense_matrix bias, msense_activation activation,

@@ -23,8 +23,8 @@ msense_status msense_model_open(const void *bytes, size_t size,
                                 size_t memory_size, const msense_model **model,
                                 msense_error *error);
 
-/* Opens a copy of the bytes, or of the model in a container, with all kinds of stage, in one block from the allocator. Free it with
- * that allocator's `release`. */
+/* Opens a copy of the bytes, or of the model in a container, with all kinds of stage, in one block
+ * from the allocator. Free it with that allocator's `release`. */
 msense_status msense_model_load(const void *bytes, size_t size, msense_allocator allocator,
                                 msense_model **model, msense_error *error);
 

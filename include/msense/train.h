@@ -96,8 +96,9 @@ typedef struct msense_fit_config {
 msense_fit_config msense_fit_defaults(void);
 
 /* Trains the stages of `draft`, and appends the result. Layers whose weights are all 0 start from
- * random ones, and the stages that `frozen` numbers stay as they are. With labels or a closing softmax the
- * loss is the cross-entropy, and otherwise the squared error. `epochs` gets the number run. */
+ * random ones, and the stages that `frozen` numbers stay as they are. With labels or a closing
+ * softmax the loss is the cross-entropy, and otherwise the squared error. `epochs` gets the number
+ * run. */
 msense_status msense_train_network(msense_builder *builder, const msense_model *draft,
                                    const int32_t *frozen, size_t frozen_count,
                                    const msense_examples *examples, const msense_fit_config *config,

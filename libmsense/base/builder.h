@@ -51,7 +51,7 @@ msense_status msense_append_output(msense_builder *builder, msense_output output
 
 /* The same for another model's output, which is to deliver that value here. */
 msense_status msense_copy_output(msense_builder *builder, msense_output output, size_t value,
- msense_error *error);
+                                 msense_error *error);
 
 /* Requires a finite matrix of that shape. */
 msense_status msense_require_matrix(const char *name, msense_matrix matrix, size_t rows,

@@ -31,6 +31,7 @@ static inline const msense_fork *msense_leaf_for(const msense_trees *trees, size
 
 /* With those nodes in place of the forest's own, and its leaves rounded to bytes. */
 msense_status msense_add_small_forest(msense_builder *builder, const msense_forest *forest,
-                                      const uint32_t *nodes, unsigned link_bits, msense_error *error);
+                                      const uint32_t *nodes, unsigned link_bits,
+                                      msense_error *error);
 
 #endif

@@ -25,8 +25,8 @@ static fields fields_of(const msense_stage *stage) {
 static const char *check(msense_stage *stage) {
     const uint32_t classes = stage->setting[CLASSES].count;
     const uint32_t count = stage->table[NODES].size / 4;
-    if (classes == 0 || stage->table[ROOTS].size < 4 || !msense_table_is_below(stage, ROOTS, count) ||
-        stage->setting[LINK_BITS].count > 31 ||
+    if (classes == 0 || stage->table[ROOTS].size < 4 ||
+        !msense_table_is_below(stage, ROOTS, count) || stage->setting[LINK_BITS].count > 31 ||
         stage->setting[FEATURE_BITS].count > stage->setting[LINK_BITS].count)
         return MSENSE_WRONG_TABLE;
     const fields f = fields_of(stage);

@@ -54,7 +54,8 @@ static const char *check(msense_stage *stage) {
 static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes) {
     const uint64_t per_row = vector_count(stage) + (uint64_t)stage->setting[CLASSES].count;
     return (msense_needs){.scratch =
-                              msense_weights_scratch(weights_of(stage, 0), lanes) + (rows < BLOCK_ROWS ? rows : BLOCK_ROWS) * per_row * sizeof(float)};
+                              msense_weights_scratch(weights_of(stage, 0), lanes) +
+                              (rows < BLOCK_ROWS ? rows : BLOCK_ROWS) * per_row * sizeof(float)};
 }
 
 static uint64_t work(const msense_stage *stage) {

@@ -34,7 +34,9 @@ uint64_t msense_lay_out_packed(msense_packing packing, size_t depth, size_t colu
                        .decoder = decoder_for(packing),
                        .bits = bits_for(packing),
                        .steps = packing.steps};
-    const unsigned shift = p.decoder == MSENSE_FROM_SIGNS || p.bits == 32 ? 5 : p.bits == 16 ? 4 : 3;
+    const unsigned shift = p.decoder == MSENSE_FROM_SIGNS || p.bits == 32 ? 5
+                           : p.bits == 16                                 ? 4
+                                                                          : 3;
     p.lines = (p.steps * p.bits + (1U << shift) - 1) >> shift;
     p.table_size = p.decoder == MSENSE_FROM_HASH          ? packing.levels
                    : p.decoder == MSENSE_FROM_LONG_TABLE  ? MSENSE_LONG_TABLE

@@ -56,9 +56,10 @@ typedef struct piece {
     uint32_t counts[MSENSE_MOST_PLANES][256];
 } piece;
 
-/* Finds the code lengths for one of a piece's planes, and returns whether they pay. `bits` gets what
- * the plane takes. */
-static bool plan_plane(const piece *p, size_t plane, size_t planes, uint8_t *lengths, uint64_t *bits) {
+/* Finds the code lengths for one of a piece's planes, and returns whether they pay. `bits` gets
+ * what the plane takes. */
+static bool plan_plane(const piece *p, size_t plane, size_t planes, uint8_t *lengths,
+                       uint64_t *bits) {
     uint32_t counts[256] = {0};
     uint32_t flattened[256];
     for (size_t place = plane; place < MSENSE_MOST_PLANES; place += planes)
@@ -145,7 +146,8 @@ static size_t encode(const msense_model *model, uint8_t *bytes) {
     write_bits(&e.out, MSENSE_CONTAINER_MAGIC, 32);
     write_bits(&e.out, MSENSE_CONTAINER_VERSION, 32);
     write_bits(&e.out, model->size, 32);
-    for (const msense_stage *stage = model->stages; stage < model->stages + model->stage_count; stage++)
+    for (const msense_stage *stage = model->stages; stage < model->stages + model->stage_count;
+         stage++)
         for (size_t slot = 0; slot < MSENSE_MAX_TABLES; slot++) {
             if (stage->table[slot].size >= MSENSE_ALIGNMENT)
                 cut_at(&e, stage->table[slot].data);

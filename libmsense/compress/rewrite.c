@@ -99,11 +99,11 @@ msense_linear msense_linear_shape(const msense_stage *stage) {
     msense_geometry single;
     const msense_conv conv = msense_conv_like(stage, &single);
     return (msense_linear){.dense = stage->kind == &msense_dense_stage,
-                             .geometry = *conv.geometry,
-                             .groups = conv.groups,
-                             .depth = conv.depth,
-                             .filters = conv.filters,
-                             .activation = msense_activation_of(stage)};
+                           .geometry = *conv.geometry,
+                           .groups = conv.groups,
+                           .depth = conv.depth,
+                           .filters = conv.filters,
+                           .activation = msense_activation_of(stage)};
 }
 
 msense_status msense_read_linear(const msense_stage *stage, msense_pool *pool, msense_linear *layer,

@@ -13,8 +13,8 @@ typedef struct msense_rewrite {
     const msense_kernels *kernels;
     void *job; /* the method's own */
     msense_builder *builder;
-    size_t *places;     /* for each of the model's values, the builder's */
-    msense_pool pool;   /* lasts until the end */
+    size_t *places;      /* for each of the model's values, the builder's */
+    msense_pool pool;    /* lasts until the end */
     msense_pool scratch; /* lasts for one stage */
 } msense_rewrite;
 

@@ -9,9 +9,11 @@ msense_status msense_watch_values(msense_rewrite *r, msense_matrix rows, msense_
     uint64_t most_scratch = 0;
     for (size_t i = 0; values && i < model->stage_count; i++) {
         const msense_stage *stage = &model->stages[i];
-        values[i + 1] = MSENSE_TAKE(&r->scratch, float, msense_padded(BATCH_ROWS, stage->out.width));
+        values[i + 1] =
+            MSENSE_TAKE(&r->scratch, float, msense_padded(BATCH_ROWS, stage->out.width));
         const uint64_t needed =
-            stage->kind->needs ? stage->kind->needs(stage, BATCH_ROWS, r->kernels->lanes).scratch : 0;
+            stage->kind->needs ? stage->kind->needs(stage, BATCH_ROWS, r->kernels->lanes).scratch
+                               : 0;
         most_scratch = needed > most_scratch ? needed : most_scratch;
     }
     void *scratch = MSENSE_TAKE(&r->scratch, uint8_t, most_scratch);
@@ -24,12 +26,13 @@ msense_status msense_watch_values(msense_rewrite *r, msense_matrix rows, msense_
         watch(user, 0, first, (msense_matrix){values[0], count, rows.width});
         for (size_t i = 0; i < model->stage_count; i++) {
             const msense_stage *stage = &model->stages[i];
-            stage->kind->run(&(msense_call){.stage = stage,
-                                            .kernels = r->kernels,
-                                            .in = {values[stage->input[0]], values[stage->input[1]]},
-                                            .rows = count,
-                                            .out = (float *)values[i + 1],
-                                            .scratch = scratch});
+            stage->kind->run(
+                &(msense_call){.stage = stage,
+                               .kernels = r->kernels,
+                               .in = {values[stage->input[0]], values[stage->input[1]]},
+                               .rows = count,
+                               .out = (float *)values[i + 1],
+                               .scratch = scratch});
             watch(user, i + 1, first, (msense_matrix){values[i + 1], count, stage->out.width});
         }
         MSENSE_TRY(msense_report(r->context, first, rows.rows, error));

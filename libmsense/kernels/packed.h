@@ -1,8 +1,8 @@
 /* A compressed weight matrix, as its kernels read it.
  *
- * Like a plain one it lies in panels of 16 columns, the last only as wide as it needs to be. A panel
- * is a run of steps, each with one weight for every column. In a full matrix a step is a row. In a
- * pruned one, each step first moves down by its gap, from just above row 0; if the weights are
+ * Like a plain one it lies in panels of 16 columns, the last only as wide as it needs to be. A
+ * panel is a run of steps, each with one weight for every column. In a full matrix a step is a row.
+ * In a pruned one, each step first moves down by its gap, from just above row 0; if the weights are
  * scattered, each column then has an offset of its own from there. All panels have as many steps,
  * so that several can be taken side by side. */
 #ifndef MSENSE_KERNELS_PACKED_H
@@ -14,12 +14,12 @@
 /* How the codes give weights. They lie in lines of one element for each column of a panel. */
 typedef enum msense_decoder {
     MSENSE_FROM_FLOATS,
-    MSENSE_FROM_HALVES,       /* IEEE binary16, none subnormal */
-    MSENSE_FROM_BYTES,        /* the weight + 128 */
-    MSENSE_FROM_SHORT_TABLE,  /* a byte has indices for 8 / bits steps, the first in its low bits */
-    MSENSE_FROM_LONG_TABLE,   /* a byte is an index */
-    MSENSE_FROM_HASH,         /* no codes: see msense_hash_step */
-    MSENSE_FROM_SIGNS         /* a 32-bit word has a set bit for each positive weight of 32 steps */
+    MSENSE_FROM_HALVES,      /* IEEE binary16, none subnormal */
+    MSENSE_FROM_BYTES,       /* the weight + 128 */
+    MSENSE_FROM_SHORT_TABLE, /* a byte has indices for 8 / bits steps, the first in its low bits */
+    MSENSE_FROM_LONG_TABLE,  /* a byte is an index */
+    MSENSE_FROM_HASH,        /* no codes: see msense_hash_step */
+    MSENSE_FROM_SIGNS        /* a 32-bit word has a set bit for each positive weight of 32 steps */
 } msense_decoder;
 
 /* A short table repeats until it is this long, so bits above an index need not be cleared. */
@@ -32,9 +32,9 @@ typedef struct msense_packed {
     size_t depth;
     size_t columns;
     msense_decoder decoder;
-    unsigned bits; /* of a code */
-    size_t steps;  /* in each panel */
-    size_t lines;  /* of codes in each panel */
+    unsigned bits;          /* of a code */
+    size_t steps;           /* in each panel */
+    size_t lines;           /* of codes in each panel */
     const void *codes;      /* followed by one line of padding */
     const uint8_t *gaps;    /* panels x steps, or NULL for a full matrix */
     const uint8_t *offsets; /* panels x steps x 16, or NULL unless scattered */
@@ -79,7 +79,9 @@ typedef struct msense_packed_product {
 static inline uint64_t msense_packed_scratch(const msense_packed *weights, size_t lanes) {
     if (weights->decoder == MSENSE_FROM_SIGNS)
         return weights->lines / lanes + 1;
-    return weights->offsets && lanes > 1 ? (uint64_t)weights->depth + weights->columns + MSENSE_REACH / lanes : 0;
+    return weights->offsets && lanes > 1
+               ? (uint64_t)weights->depth + weights->columns + MSENSE_REACH / lanes
+               : 0;
 }
 
 #endif

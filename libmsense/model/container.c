@@ -48,7 +48,9 @@ static bool read_plane(bit_reader *from, uint8_t *out, size_t count, size_t stri
     uint16_t codes[256];
     const bool coded = read_bits(&in, 1);
     for (size_t i = 0; i < 256; i++) {
-        lengths[i] = (uint8_t)(!coded ? 8 : read_bits(&in, 1) ? read_bits(&in, MSENSE_LENGTH_BITS) : 0);
+        lengths[i] = (uint8_t)(!coded              ? 8
+                               : read_bits(&in, 1) ? read_bits(&in, MSENSE_LENGTH_BITS)
+                                                   : 0);
         if (lengths[i] > MSENSE_LONGEST_CODE)
             return false;
     }
@@ -73,8 +75,9 @@ static bool read_plane(bit_reader *from, uint8_t *out, size_t count, size_t stri
 }
 
 static msense_status damaged(msense_error *error) {
-    return MSENSE_FAIL(error, MSENSE_BAD_MODEL, "the model is damaged: its Huffman codes are cut "
-                                                "short or make no sense");
+    return MSENSE_FAIL(error, MSENSE_BAD_MODEL,
+                       "the model is damaged: its Huffman codes are cut "
+                       "short or make no sense");
 }
 
 bool msense_is_container(const void *bytes, size_t size) {

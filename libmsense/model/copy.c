@@ -44,7 +44,8 @@ msense_status msense_add_part(msense_builder *builder, const msense_model *model
 static msense_status add_outputs(msense_builder *builder, const msense_model *model, placement p,
                                  msense_error *error) {
     for (size_t i = 0; i < model->output_count; i++)
-        MSENSE_TRY(msense_copy_output(builder, model->outputs[i], place_of(p, model->outputs[i].value), error));
+        MSENSE_TRY(msense_copy_output(builder, model->outputs[i],
+                                      place_of(p, model->outputs[i].value), error));
     return MSENSE_OK;
 }
 

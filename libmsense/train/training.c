@@ -126,8 +126,8 @@ static msense_status sort_by_class(const msense_examples *examples, msense_train
 static msense_status take_targets(const msense_examples *examples, msense_training *training,
                                   msense_error *error) {
     if (examples->targets.data)
-    MSENSE_TRY(msense_require_matrix("targets", examples->targets, examples->rows.rows,
-                                     examples->targets.width, error));
+        MSENSE_TRY(msense_require_matrix("targets", examples->targets, examples->rows.rows,
+                                         examples->targets.width, error));
     size_t *starts = MSENSE_TAKE(&training->pool, size_t, 2);
     if (!starts)
         return msense_out_of_memory(error);
@@ -150,7 +150,8 @@ msense_status msense_begin_training(msense_builder *builder, const msense_exampl
     MSENSE_TRY(msense_find_kernels(context->simd, &training->kernels, error));
     MSENSE_TRY(check_rows(msense_builder_width(builder), examples->rows, training->kernels, error));
     if (examples->targets.data || !examples->labels) {
-        MSENSE_REQUIRE(accepted == MSENSE_ROWS_OR_TARGETS, "examples: this classifier takes labels");
+        MSENSE_REQUIRE(accepted == MSENSE_ROWS_OR_TARGETS,
+                       "examples: this classifier takes labels");
         return take_targets(examples, training, error);
     }
     MSENSE_TRY(check_examples(examples, error));

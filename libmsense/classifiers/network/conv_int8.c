@@ -234,7 +234,8 @@ msense_status msense_add_conv_int8(msense_builder *builder, const msense_geometr
         const double scaled_bias = (double)bias.data[filter] / in.scale;
         const double given = has_steps ? steps.data[filter] : 0;
         MSENSE_REQUIRE(given >= 0, "steps must not be negative");
-        const double step = fabs(scaled_bias) < given * INT32_MAX ? given : own_step(weights, filter, scaled_bias);
+        const double step =
+            fabs(scaled_bias) < given * INT32_MAX ? given : own_step(weights, filter, scaled_bias);
         sums[filter] = (int32_t)round_filter(&conv, weights, filter, step, table);
         whole_bias[filter] = (int32_t)nearest(scaled_bias / step, -INT32_MAX, INT32_MAX);
         multipliers[filter] = (float)(in.scale * step / output->scale);

@@ -59,12 +59,15 @@ static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes
     const uint64_t sequences = flowing ? 1 : rows < block ? rows : block;
     const uint64_t state = 2 * sequences * rnn.units * sizeof(float);
     return (msense_needs){flowing ? state : 0,
-                          product_scratch(stage, lanes) + state + sequences * (block + 1) * rnn.gates * sizeof(float)};
+                          product_scratch(stage, lanes) + state +
+                              sequences * (block + 1) * rnn.gates * sizeof(float)};
 }
 
 static uint64_t work(const msense_stage *stage) {
     const msense_rnn rnn = msense_rnn_of(stage);
-    return (uint64_t)msense_max(rnn.recurrence.steps, 1) * (msense_weights_work(weights_of(stage, 0)) + msense_weights_work(weights_of(stage, 1)) + 24 * (uint64_t)rnn.gates);
+    return (uint64_t)msense_max(rnn.recurrence.steps, 1) *
+           (msense_weights_work(weights_of(stage, 0)) + msense_weights_work(weights_of(stage, 1)) +
+            24 * (uint64_t)rnn.gates);
 }
 
 /* Multiplies rows by the input's weights (side 0) or by the state's (side 1). */
@@ -117,7 +120,8 @@ static size_t run_rows(const msense_call *call) {
         const size_t count = msense_min(block, call->rows - first);
         memset(own_scratch(call), 0, 2 * count * rnn.units * sizeof(float));
         run_sequences(call, &rnn, call->in[0] + first * stage->in[0].width, count,
-                      rnn.recurrence.steps, own_scratch(call), call->out + first * stage->out.width);
+                      rnn.recurrence.steps, own_scratch(call),
+                      call->out + first * stage->out.width);
     }
     return call->rows;
 }

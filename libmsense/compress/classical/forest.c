@@ -60,8 +60,8 @@ static void weigh_splits(const pruner *p) {
     }
 }
 
-/* Queues the forks that stay at that price for a split, tree by tree and level by level, and returns
- * how many. Given `roots`, it notes where each tree starts. */
+/* Queues the forks that stay at that price for a split, tree by tree and level by level, and
+ * returns how many. Given `roots`, it notes where each tree starts. */
 static size_t prune_at(const pruner *p, float price, int32_t *roots) {
     for (size_t i = p->forks; i-- > 0;) {
         const size_t left = left_of(p, i);
@@ -123,9 +123,10 @@ static msense_status add_pruned(msense_rewrite *r, const pruner *p, size_t leaf_
         const size_t best = msense_best_class(mean, classes);
         const bool pure = fork.link == 0 ? mean[best] == 1 : votes;
         int32_t own = 0;
-        int32_t *number = pure             ? &numbers[best]
-                          : fork.link == 0 ? &numbers[classes + (fork.threshold.count & MSENSE_LEAF_MASK)]
-                                           : &own;
+        int32_t *number = pure ? &numbers[best]
+                          : fork.link == 0
+                              ? &numbers[classes + (fork.threshold.count & MSENSE_LEAF_MASK)]
+                              : &own;
         *number = *number > 0 ? *number : ++used;
         for (size_t c = 0; c < classes; c++)
             leaves[(size_t)(*number - 1) * classes + c] = pure ? (float)(c == best) : mean[c];
@@ -150,7 +151,8 @@ static msense_status prune_stage(msense_rewrite *r, size_t index, msense_error *
     p.queue = MSENSE_TAKE(&r->scratch, uint32_t, p.forks + 2ULL);
     if (!p.queue)
         return msense_out_of_memory(error);
-    MSENSE_TRY(j->node_share < 1 ? msense_watch_values(r, j->rows, count_rows, &p, error) : MSENSE_OK);
+    MSENSE_TRY(j->node_share < 1 ? msense_watch_values(r, j->rows, count_rows, &p, error)
+                                 : MSENSE_OK);
     weigh_splits(&p);
     const size_t nodes = prune_at(&p, -1, NULL);
     MSENSE_REQUIRE(nodes <= p.forks, "the forest's trees share nodes");
@@ -163,8 +165,8 @@ msense_status msense_prune_forests(const msense_model *model, float tree_share, 
                                    msense_model **result, msense_error *error) {
     MSENSE_REQUIRE(tree_share > 0 && tree_share <= 1 && node_share > 0 && node_share <= 1,
                    "the shares of trees and nodes must be in (0, 1]");
-    MSENSE_TRY(msense_check_choice(model, (msense_choice){NULL, 0, msense_is_forest, "float forest"},
-                                   error));
+    MSENSE_TRY(msense_check_choice(
+        model, (msense_choice){NULL, 0, msense_is_forest, "float forest"}, error));
     MSENSE_TRY(node_share < 1 ? msense_require_rows(model, &rows, context, error) : MSENSE_OK);
     return msense_rewrite_model(model, (msense_rewriter){.stage = prune_stage},
                                 &(job){tree_share, node_share, rows}, context, result, error);

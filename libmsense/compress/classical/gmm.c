@@ -18,7 +18,8 @@ typedef struct bank {
 } bank;
 
 /* The mean and the variance in one column of two components together. */
-static void blend(const bank *b, size_t i, size_t j, size_t column, double *mean, double *variance) {
+static void blend(const bank *b, size_t i, size_t j, size_t column, double *mean,
+                  double *variance) {
     const double weight = (double)b->weights[i] + b->weights[j];
     const double share = weight > 0 ? b->weights[j] / weight : 0.5;
     const size_t first = i * b->width + column;
@@ -29,7 +30,8 @@ static void blend(const bank *b, size_t i, size_t j, size_t column, double *mean
         (1 - share) * (b->variances[first] + share * apart * apart) + share * b->variances[second];
 }
 
-/* Their weight times the log of their volume, over all mixtures. One component may stand for both. */
+/* Their weight times the log of their volume, over all mixtures. One component may stand for both.
+ */
 static double spread_of(const bank *b, size_t first, size_t second) {
     double sum = 0;
     for (size_t start = 0; start < b->mixtures * b->components; start += b->components) {
@@ -74,7 +76,8 @@ static void reduce(const bank *b, size_t wanted, double *spreads) {
         double least = INFINITY;
         for (size_t i = 0; i < n; i++)
             for (size_t j = i + 1; b->weights[i] >= 0 && j < n; j++) {
-                const double cost = spreads[i * n + j] - (spreads[i * n + i] + spreads[j * n + j]) / 2;
+                const double cost =
+                    spreads[i * n + j] - (spreads[i * n + i] + spreads[j * n + j]) / 2;
                 if (b->weights[j] >= 0 && (cost < least || best == SIZE_MAX)) {
                     least = cost;
                     best = i * n + j;
@@ -97,8 +100,8 @@ static msense_status reduce_stage(msense_rewrite *r, size_t index, msense_error 
     if (!is_gmm(stage))
         return msense_keep_stage(r, index, error);
     bank all = {stage->out.width, msense_component_count(stage), .width = stage->in[0].width};
-    MSENSE_REQUIRE(all.components <= MOST_COMPONENTS, "a mixture to reduce has at most %zu components",
-                   (size_t)MOST_COMPONENTS);
+    MSENSE_REQUIRE(all.components <= MOST_COMPONENTS,
+                   "a mixture to reduce has at most %zu components", (size_t)MOST_COMPONENTS);
     const size_t total = all.mixtures * all.components;
     const size_t size = all.components * all.width;
     all.weights = MSENSE_TAKE(&r->scratch, float, total);
@@ -108,9 +111,11 @@ static msense_status reduce_stage(msense_rewrite *r, size_t index, msense_error 
     if (!spreads)
         return msense_out_of_memory(error);
     msense_read_gmm(stage, all.weights, all.means, all.variances);
-    MSENSE_TRY(msense_require_matrix("weights", (msense_matrix){all.weights, total, 1}, total, 1, error));
+    MSENSE_TRY(
+        msense_require_matrix("weights", (msense_matrix){all.weights, total, 1}, total, 1, error));
 
-    const size_t wanted = msense_max((size_t)(*(const float *)r->job * (double)all.components + 0.5), 1);
+    const size_t wanted =
+        msense_max((size_t)(*(const float *)r->job * (double)all.components + 0.5), 1);
     const bool adapted =
         memcmp(all.variances, all.variances + size, (all.mixtures - 1) * size * sizeof(float)) == 0;
     for (size_t first = 0; first < all.mixtures; first += adapted ? all.mixtures : 1) {

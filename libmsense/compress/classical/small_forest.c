@@ -38,7 +38,8 @@ static msense_status quantize_stage(msense_rewrite *r, size_t index, msense_erro
     const size_t width = stage->in[0].width;
     uint32_t links = 1U << forest.trees.feature_bits;
     bool finite = true;
-    for (const msense_fork *fork = forest.trees.forks; fork < forest.trees.forks + forest.forks; fork++) {
+    for (const msense_fork *fork = forest.trees.forks; fork < forest.trees.forks + forest.forks;
+         fork++) {
         links |= fork->link;
         finite &= fork->link == 0 || isfinite(fork->threshold.real);
     }
@@ -62,7 +63,8 @@ static msense_status quantize_stage(msense_rewrite *r, size_t index, msense_erro
             continue;
         }
         const size_t feature = feature_of(&forest.trees, i);
-        const double level = ((double)fork.threshold.real - offsets[feature]) * gains[feature] + 0.5;
+        const double level =
+            ((double)fork.threshold.real - offsets[feature]) * gains[feature] + 0.5;
         nodes[i] = (uint32_t)(level < top ? level : top) << link_bits | fork.link;
     }
     MSENSE_TRY(msense_add_scale(r->builder, (msense_matrix){offsets, 1, width},
@@ -72,8 +74,8 @@ static msense_status quantize_stage(msense_rewrite *r, size_t index, msense_erro
 
 msense_status msense_quantize_forests(const msense_model *model, const msense_context *context,
                                       msense_model **result, msense_error *error) {
-    MSENSE_TRY(msense_check_choice(model, (msense_choice){NULL, 0, msense_is_forest, "float forest"},
-                                   error));
+    MSENSE_TRY(msense_check_choice(
+        model, (msense_choice){NULL, 0, msense_is_forest, "float forest"}, error));
     return msense_rewrite_model(model, (msense_rewriter){.stage = quantize_stage}, NULL, context,
                                 result, error);
 }

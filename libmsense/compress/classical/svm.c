@@ -13,11 +13,11 @@
 typedef struct machine {
     size_t members;
     size_t rank;
-    double *basis;    /* rank x members: each member's part along each new direction */
-    double *along;    /* the normal's part along each */
-    size_t *pivots;   /* the member that brought each */
-    double *missing;  /* per member: its dot product with what the span lacks of the normal */
-    double *novelty;  /* per member: its squared length outside the span */
+    double *basis;   /* rank x members: each member's part along each new direction */
+    double *along;   /* the normal's part along each */
+    size_t *pivots;  /* the member that brought each */
+    double *missing; /* per member: its dot product with what the span lacks of the normal */
+    double *novelty; /* per member: its squared length outside the span */
 } machine;
 
 typedef struct reducer {
@@ -66,7 +66,8 @@ static void enter(const reducer *r, size_t own, size_t vector) {
     for (size_t other = 0; other < others; other++) {
         const seat s = seat_of(r, own, vector, other);
         s.machine->novelty[s.member] = r->lengths[vector];
-        add_similarities(r, s, r->svm.coefficients.data[vector * others + other], s.machine->missing);
+        add_similarities(r, s, r->svm.coefficients.data[vector * others + other],
+                         s.machine->missing);
     }
 }
 

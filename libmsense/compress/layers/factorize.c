@@ -33,12 +33,14 @@ static unfolded unfold(msense_linear layer) {
     const msense_geometry *g = &layer.geometry;
     unfolded u = {layer, layer, layer, .taps = 1};
     u.first.activation = MSENSE_IDENTITY;
-    u.second.geometry.height = (msense_axis){(uint32_t)msense_axis_outputs(&g->height), 1, 1, 1, 0, 0};
+    u.second.geometry.height =
+        (msense_axis){(uint32_t)msense_axis_outputs(&g->height), 1, 1, 1, 0, 0};
     if (g->height.kernel > 1 && g->width.kernel > 1) {
         u.first.geometry.width = (msense_axis){g->width.size, 1, 1, 1, 0, 0};
         u.taps = g->width.kernel;
     } else {
-        u.second.geometry.width = (msense_axis){(uint32_t)msense_axis_outputs(&g->width), 1, 1, 1, 0, 0};
+        u.second.geometry.width =
+            (msense_axis){(uint32_t)msense_axis_outputs(&g->width), 1, 1, 1, 0, 0};
     }
     u.rows = u.first.depth = layer.depth / u.taps;
     u.columns = u.taps * layer.filters;
@@ -54,13 +56,15 @@ static void read_line(const unfolded *u, size_t place) {
         const size_t row = u->short_side == u->columns ? place : i;
         const size_t column = u->short_side == u->columns ? i : place;
         const size_t tap = row / channels * u->taps + column / filters;
-        u->line[i] = u->layer.weights[(tap * channels + row % channels) * filters + column % filters];
+        u->line[i] =
+            u->layer.weights[(tap * channels + row % channels) * filters + column % filters];
     }
 }
 
 static msense_status decompose(msense_rewrite *r, unfolded *u, msense_error *error) {
     const size_t n = u->short_side;
-    MSENSE_REQUIRE(n <= LONGEST_SHORT_SIDE, "a layer to factorize has at most %zu inputs or outputs",
+    MSENSE_REQUIRE(n <= LONGEST_SHORT_SIDE,
+                   "a layer to factorize has at most %zu inputs or outputs",
                    (size_t)LONGEST_SHORT_SIDE);
     double *gram = MSENSE_TAKE(&r->scratch, double, n *n);
     u->vectors = MSENSE_TAKE(&r->scratch, double, n *n);
@@ -179,10 +183,8 @@ msense_status msense_factorize(const msense_model *model, const msense_rank_conf
     job j = {*config, {stages, stage_count, msense_is_plain_linear, MSENSE_PLAIN_LINEAR}, 1};
     MSENSE_TRY(msense_check_choice(model, j.choice, error));
     if (config->share > 0)
- j.rank = rank_for_share(model, &j);
-    msense_retraining retraining;
-    MSENSE_TRY(msense_plan_retraining(model, examples, fit, context, &retraining, error));
+        j.rank = rank_for_share(model, &j);
     MSENSE_TRY(msense_rewrite_model(model, (msense_rewriter){.stage = factorize_stage}, &j, context,
                                     result, error));
-    return msense_retrain(result, &retraining, error);
+    return msense_retrain(result, (msense_retraining){model, examples, fit, context}, error);
 }

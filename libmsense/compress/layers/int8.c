@@ -69,8 +69,9 @@ static msense_status begin(msense_rewrite *r, msense_error *error) {
                           stage->setting[MSENSE_OPERATION].count == MSENSE_ADD &&
                           stage->in[0].width == stage->in[1].width &&
                           msense_clamps_only(msense_activation_of(stage));
-        j->converts[i + 1] = msense_suits_int8(stage) ||
-                             (adds && (j->converts[stage->input[0]] || j->converts[stage->input[1]]));
+        j->converts[i + 1] =
+            msense_suits_int8(stage) ||
+            (adds && (j->converts[stage->input[0]] || j->converts[stage->input[1]]));
     }
     return msense_watch_values(r, j->rows, note_reaches, j, error);
 }
@@ -144,8 +145,9 @@ msense_status msense_quantize(const msense_model *model, msense_matrix rows,
     MSENSE_TRY(msense_require_rows(model, &rows, context, error));
     msense_model *ready;
     MSENSE_TRY(msense_ready_for_int8(model, rows, context, &ready, error));
-    const msense_status status = msense_rewrite_model(
-        ready, (msense_rewriter){begin, quantize_stage}, &(job){.rows = rows}, context, result, error);
+    const msense_status status =
+        msense_rewrite_model(ready, (msense_rewriter){begin, quantize_stage}, &(job){.rows = rows},
+                             context, result, error);
     msense_release(context->allocator, ready);
     return status;
 }

@@ -71,7 +71,8 @@ static msense_status even_out(msense_rewrite *r, const msense_linear *layer, mse
         return msense_out_of_memory(error);
     double shared_reach = 0;
     for (size_t c = 0; c < j->channels; c++) {
-        const double reach = DEVIATIONS_IN_RANGE * sqrt(j->squares[c] / j->count) + fabs(j->means[c]);
+        const double reach =
+            DEVIATIONS_IN_RANGE * sqrt(j->squares[c] / j->count) + fabs(j->means[c]);
         offsets[c] = padded ? 0 : (float)j->means[c];
         reaches[c] = (float)(reach - (1 - 1e-6) * fabs(offsets[c]) + 1e-30);
         shared_reach = reach > shared_reach ? reach : shared_reach;

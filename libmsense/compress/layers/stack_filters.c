@@ -40,7 +40,8 @@ static void crop(const msense_linear *layer, const msense_linear *first,
     const size_t line = first->geometry.width.kernel * pixel;
     for (size_t y = 0; y < first->geometry.height.kernel; y++)
         msense_copy(first->weights + y * line,
-                    layer->weights + ((top + y) * layer->geometry.width.kernel + left) * pixel, line);
+                    layer->weights + ((top + y) * layer->geometry.width.kernel + left) * pixel,
+                    line);
     const size_t tap = top * second->geometry.width.kernel + left;
     for (size_t c = 0; c < layer->filters; c++)
         second->weights[(tap * layer->filters + c) * layer->filters + c] = 1;
@@ -84,11 +85,9 @@ msense_status msense_stack_filters(const msense_model *model, const int32_t *sta
                             "plain convolution with a kernel of 3 or more"};
     MSENSE_TRY(msense_check_choice(model, choice, error));
     MSENSE_REQUIRE(examples, "stacked filters need examples to retrain on");
-    msense_retraining retraining;
-    MSENSE_TRY(msense_plan_retraining(model, examples, fit, context, &retraining, error));
-    MSENSE_TRY(msense_rewrite_model(model, (msense_rewriter){.stage = stack_stage}, &choice, context,
-                                    result, error));
+    MSENSE_TRY(msense_rewrite_model(model, (msense_rewriter){.stage = stack_stage}, &choice,
+                                    context, result, error));
     if ((*result)->stage_count == model->stage_count)
         return MSENSE_OK;
-    return msense_retrain(result, &retraining, error);
+    return msense_retrain(result, (msense_retraining){model, examples, fit, context}, error);
 }

@@ -156,7 +156,8 @@ static msense_status narrow_stage(msense_rewrite *r, size_t index, msense_error 
         return msense_out_of_memory(error);
     if (stage.kind == &msense_affine_stage) {
         msense_copy(table, stage.table[MSENSE_TERMS].data, size);
-        stage.table[MSENSE_TERMS] = (msense_table){table, 4 * (uint32_t)close_up(table, size, 1, in)};
+        stage.table[MSENSE_TERMS] =
+            (msense_table){table, 4 * (uint32_t)close_up(table, size, 1, in)};
         stage.setting[MSENSE_CHANNELS] = msense_count(in.count);
     } else {
         const msense_weights weights = stage.kind->weights(&stage, 0);
@@ -187,33 +188,43 @@ static msense_status begin(msense_rewrite *r, msense_error *error) {
     return j->values ? MSENSE_OK : msense_out_of_memory(error);
 }
 
+static msense_status prune_in_rounds(const void *user, const msense_retraining *retraining,
+                                     msense_model **result, msense_error *error) {
+    enum { MOST_ROUNDS = 5 }; /* of which the last has half of the epochs */
+    job j = *(const job *)user;
+    const double sparsity = 1 - j.share;
+    msense_fit_config fit = retraining->examples ? *retraining->fit : (msense_fit_config){0};
+    const size_t epochs = fit.epochs;
+    const size_t rounds = msense_min(epochs / 2 + 1, MOST_ROUNDS);
+    const size_t early_epochs = epochs / 2 / msense_max(rounds - 1, 1);
+    const msense_retraining each = {j.first, retraining->examples, &fit, retraining->context};
+
+    msense_model *latest = NULL;
+    for (size_t round = 1; round <= rounds; round++, fit.seed++) {
+        msense_model *before = latest;
+        j.share = 1 - sparsity * (1 - msense_left_to_prune((double)round / (double)rounds));
+        const msense_status status =
+            msense_rewrite_model(before ? before : j.first, (msense_rewriter){begin, narrow_stage},
+                                 &j, each.context, &latest, error);
+        msense_release(each.context->allocator, before);
+        MSENSE_TRY(status);
+        fit.epochs = round < rounds ? early_epochs : epochs - (rounds - 1) * early_epochs;
+        MSENSE_TRY(msense_retrain(&latest, each, error));
+    }
+    *result = latest;
+    return MSENSE_OK;
+}
+
 msense_status msense_prune_units(const msense_model *model, float sparsity, const int32_t *stages,
                                  size_t stage_count, const msense_examples *examples,
                                  const msense_fit_config *fit, const msense_context *context,
                                  msense_model **result, msense_error *error) {
-    enum { MOST_ROUNDS = 5 }; /* of which the last has half of the epochs */
     MSENSE_REQUIRE(sparsity >= 0 && sparsity < 1, "sparsity must be in [0, 1)");
-    job j = {.first = model, .choice = {stages, stage_count, msense_is_plain_linear, MSENSE_PLAIN_LINEAR}};
+    const job j = {model,
+                   {stages, stage_count, msense_is_plain_linear, MSENSE_PLAIN_LINEAR},
+                   1.0 - sparsity,
+                   NULL};
     MSENSE_TRY(msense_check_choice(model, j.choice, error));
-    msense_retraining retraining;
-    MSENSE_TRY(msense_plan_retraining(model, examples, fit, context, &retraining, error));
-    const size_t epochs = retraining.fit.epochs;
-    const size_t rounds = msense_min(epochs / 2 + 1, MOST_ROUNDS);
-    const size_t early_epochs = epochs / 2 / msense_max(rounds - 1, 1);
-
-    msense_model *latest = NULL;
-    for (size_t round = 1; round <= rounds; round++) {
-        msense_model *before = latest;
-        j.share = 1 - sparsity * (1 - msense_left_to_prune((double)round / (double)rounds));
-        const msense_status status =
-            msense_rewrite_model(before ? before : model, (msense_rewriter){begin, narrow_stage}, &j,
-                                 context, &latest, error);
-        msense_release(context->allocator, before);
-        MSENSE_TRY(status);
-        retraining.fit.epochs = round < rounds ? early_epochs : epochs - (rounds - 1) * early_epochs;
-        retraining.fit.seed++;
-        MSENSE_TRY(msense_retrain(&latest, &retraining, error));
-    }
-    *result = latest;
-    return MSENSE_OK;
+    return msense_run_method(prune_in_rounds, &j,
+                             (msense_retraining){model, examples, fit, context}, result, error);
 }

@@ -20,11 +20,11 @@ typedef struct msense_coded {
     msense_goal goal;
     size_t depth;
     size_t columns;
-    float *exact;    /* in full precision, and 0 where pruned */
-    uint8_t *mask;   /* 1 where not pruned */
-    float *scales;   /* for each column: the step between uniform levels, or the unit of halves */
-    float *table;    /* the shared or hashed levels */
-    uint32_t *ties;  /* each weight's level there, plus MSENSE_NEGATED for a hashed minus */
+    float *exact;   /* in full precision, and 0 where pruned */
+    uint8_t *mask;  /* 1 where not pruned */
+    float *scales;  /* for each column: the step between uniform levels, or the unit of halves */
+    float *table;   /* the shared or hashed levels */
+    uint32_t *ties; /* each weight's level there, plus MSENSE_NEGATED for a hashed minus */
     msense_keyed *keys[2]; /* for sorting */
 } msense_coded;
 

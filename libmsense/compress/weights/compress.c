@@ -9,6 +9,7 @@ msense_weights_config msense_weights_defaults(void) {
 }
 
 typedef struct job {
+    const msense_model *model;
     msense_weights_config config;
     const int32_t *stages;
     size_t stage_count;
@@ -18,8 +19,8 @@ typedef struct job {
 
 static msense_status plan(msense_rewrite *r, msense_error *error) {
     job *j = r->job;
-    return msense_plan_matrices(r->model, &j->config, j->stages, j->stage_count, &r->pool, &j->plans,
-                                error);
+    return msense_plan_matrices(r->model, &j->config, j->stages, j->stage_count, &r->pool,
+                                &j->plans, error);
 }
 
 /* Distances come from dot products and norms, which must be those of the same vectors. */
@@ -65,9 +66,11 @@ static msense_status draft_stage(msense_rewrite *r, size_t index, msense_builder
     }
     constraints += draft->stage_count * MSENSE_MAX_MATRICES;
     for (size_t i = 0; i < MSENSE_MAX_MATRICES; i++)
-        if (plans[i].changes || (plans[i].now.source.stage && msense_is_packed(plans[i].now.source)))
+        if (plans[i].changes ||
+            (plans[i].now.source.stage && msense_is_packed(plans[i].now.source)))
             MSENSE_TRY(msense_new_shaping(r, &plans[i], &j->config,
-                                          j->retraining->fit.seed + index, &constraints[i], error));
+                                          j->retraining->fit->seed + index, &constraints[i],
+                                          error));
     MSENSE_TRY(
         msense_append_copy(draft, *stage, draft->current, r->places[stage->input[1]], error));
     r->places[index + 1] = draft->current;
@@ -85,9 +88,10 @@ static msense_status fit_draft(msense_rewrite *r, msense_builder *draft, msense_
         MSENSE_TRY(draft_stage(r, i, draft, constraints, error));
     MSENSE_TRY(msense_begin_training(r->builder, retraining->examples, MSENSE_ROWS_OR_TARGETS,
                                      MSENSE_UNSCALED, r->context, training, error));
-    return msense_fit_draft(r->builder, training,
-                            &(msense_draft){draft->stages, draft->stage_count, NULL, 0, constraints},
-                            &retraining->fit, NULL, error);
+    return msense_fit_draft(
+        r->builder, training,
+        &(msense_draft){draft->stages, draft->stage_count, NULL, 0, constraints}, retraining->fit,
+        NULL, error);
 }
 
 static msense_status train(msense_rewrite *r, msense_error *error) {
@@ -101,29 +105,28 @@ static msense_status train(msense_rewrite *r, msense_error *error) {
     return status;
 }
 
+static msense_status compress(const void *user, const msense_retraining *retraining,
+                              msense_model **result, msense_error *error) {
+    job j = *(const job *)user;
+    j.retraining = retraining;
+    const msense_rewriter rewriter = retraining->examples ? (msense_rewriter){train, NULL}
+                                                          : (msense_rewriter){plan, compress_stage};
+    return msense_rewrite_model(j.model, rewriter, &j, retraining->context, result, error);
+}
+
 msense_status msense_compress_weights(const msense_model *model,
                                       const msense_weights_config *config, const int32_t *stages,
                                       size_t stage_count, const msense_examples *examples,
                                       const msense_fit_config *fit, const msense_context *context,
                                       msense_model **result, msense_error *error) {
-    msense_retraining retraining;
-    MSENSE_TRY(msense_plan_retraining(model, examples, fit, context, &retraining, error));
     MSENSE_REQUIRE(examples || (config->coding != MSENSE_HASHED && config->coding != MSENSE_XNOR),
                    "hashed and XNOR layers need examples to retrain on");
-    job j = {*config, stages, stage_count, &retraining, NULL};
-    const msense_rewriter rewriter =
-        examples ? (msense_rewriter){train, NULL} : (msense_rewriter){plan, compress_stage};
-    return msense_rewrite_model(model, rewriter, &j, context, result, error);
+    return msense_run_method(compress, &(job){model, *config, stages, stage_count, NULL, NULL},
+                             (msense_retraining){model, examples, fit, context}, result, error);
 }
 
-msense_status msense_retrain(msense_model **model, const msense_retraining *retraining,
-                             msense_error *error) {
-    if (!retraining->examples)
-        return MSENSE_OK;
-    msense_model *before = *model;
-    job j = {.config = msense_weights_defaults(), .retraining = retraining};
-    const msense_status status = msense_rewrite_model(before, (msense_rewriter){train, NULL}, &j,
-                                                      retraining->context, model, error);
-    msense_release(retraining->context->allocator, before);
-    return status;
+msense_status msense_train_as_it_is(const void *model, const msense_retraining *retraining,
+                                    msense_model **result, msense_error *error) {
+    return compress(&(job){.model = model, .config = msense_weights_defaults()}, retraining, result,
+                    error);
 }

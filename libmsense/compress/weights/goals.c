@@ -14,7 +14,8 @@ static bool is_one_product(const msense_stage *stage) {
 }
 
 static bool is_binary(const msense_weights_config *config) {
-    return config->coding == MSENSE_XNOR || (config->coding == MSENSE_UNIFORM && config->levels == 2);
+    return config->coding == MSENSE_XNOR ||
+           (config->coding == MSENSE_UNIFORM && config->levels == 2);
 }
 
 static msense_status check_config(const msense_weights_config *config, msense_error *error) {
@@ -85,10 +86,12 @@ static double spend(msense_matrix_plan *plans, size_t count, const msense_weight
         if (!plan->changes)
             continue;
         const msense_weights source = plan->now.source;
-        const double kept = budget * (double)(source.depth + source.columns) / (double)source.columns;
+        const double kept =
+            budget * (double)(source.depth + source.columns) / (double)source.columns;
         const msense_goal unpruned = goal_for(plan->now, config, source.depth);
-        const msense_goal pruned = goal_for(
-            plan->now, config, kept < (double)source.depth ? msense_max((size_t)kept, 1) : source.depth);
+        const msense_goal pruned =
+            goal_for(plan->now, config,
+                     kept < (double)source.depth ? msense_max((size_t)kept, 1) : source.depth);
         plan->goal = msense_goal_bytes(&pruned) < msense_goal_bytes(&unpruned) ? pruned : unpruned;
         all += (double)source.depth * (double)source.columns;
         left += (double)plan->goal.kept * (double)source.columns;
@@ -96,20 +99,23 @@ static double spend(msense_matrix_plan *plans, size_t count, const msense_weight
     return left / all;
 }
 
-static void set_goals(msense_matrix_plan *plans, size_t count, const msense_weights_config *config) {
+static void set_goals(msense_matrix_plan *plans, size_t count,
+                      const msense_weights_config *config) {
     double low = config->structure == MSENSE_FULL || config->sparsity == 0 ? MSENSE_MAX_WIDTH : 0;
     double high = MSENSE_MAX_WIDTH;
     while (high - low > 1e-6) {
         const double middle = (low + high) / 2;
-        *(spend(plans, count, config, middle) > 1.0 - config->sparsity + 1e-7 ? &high : &low) = middle;
+        *(spend(plans, count, config, middle) > 1.0 - config->sparsity + 1e-7 ? &high : &low) =
+            middle;
     }
     spend(plans, count, config, low);
     for (msense_matrix_plan *plan = plans; plan < plans + count; plan++) {
         const msense_weights source = plan->now.source;
         /* Fewer levels in codes of the same length are left for Huffman coding to save. */
         const bool coarser = plan->goal.levels < plan->now.levels;
-        plan->changes = plan->changes && msense_goal_bytes(&plan->goal) <
-                                             (uint64_t)source.stage->table[source.slot].size + coarser;
+        plan->changes =
+            plan->changes && msense_goal_bytes(&plan->goal) <
+                                 (uint64_t)source.stage->table[source.slot].size + coarser;
         if (!plan->changes)
             plan->goal = plan->now;
     }
@@ -122,7 +128,8 @@ msense_status msense_plan_matrices(const msense_model *model, const msense_weigh
     msense_choice choice = {stages, stage_count, has_weights, "float layer or SVM"};
     if (config->coding == MSENSE_XNOR)
         choice = (msense_choice){stages, stage_count, is_one_product, "float dense or conv layer"};
-    else if (config->structure != MSENSE_FULL || config->coding == MSENSE_HASHED || is_binary(config))
+    else if (config->structure != MSENSE_FULL || config->coding == MSENSE_HASHED ||
+             is_binary(config))
         choice = (msense_choice){stages, stage_count, is_layer, "float layer"};
     MSENSE_TRY(msense_check_choice(model, choice, error));
 

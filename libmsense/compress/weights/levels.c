@@ -18,7 +18,8 @@ static float best_step(const msense_coded *c, size_t column, float largest) {
     const float centre = centre_of(c);
     float best = largest / centre;
     double least_error = INFINITY;
-    for (int twentieths = 20; c->goal.levels <= MSENSE_SHORT_TABLE && twentieths > 3; twentieths--) {
+    for (int twentieths = 20; c->goal.levels <= MSENSE_SHORT_TABLE && twentieths > 3;
+         twentieths--) {
         const float step = largest / centre * ((float)twentieths / 20);
         double error = 0;
         for (size_t i = column; i < c->depth * c->columns; i += c->columns) {
@@ -41,7 +42,8 @@ static void fit_scales(const msense_coded *coded) {
             c.scales[i] = binary ? c.scales[i] + size : size > c.scales[i] ? size : c.scales[i];
         }
     for (size_t i = 0; i < c.columns; i++) {
-        const msense_setting power_of_two = {(msense_setting){.real = c.scales[i]}.count & 0x7f800000};
+        const msense_setting power_of_two = {(msense_setting){.real = c.scales[i]}.count &
+                                             0x7f800000};
         if (c.scales[i] < 1e-30F)
             c.scales[i] = 0;
         else if (binary) /* the two levels are plus and minus the mean size */
@@ -61,8 +63,9 @@ static void fit_shared(const msense_coded *c) {
         if (c->mask[i])
             c->keys[0][total++] = (msense_keyed){msense_key_of(c->exact[i]), (uint32_t)i};
     const msense_keyed *sorted = msense_sort_keyed(c->keys[0], c->keys[1], total, 0, UINT32_MAX);
-    const size_t end = reserved + msense_find_centres(sorted, c->exact, total,
-                                                      c->goal.levels - reserved, c->table + reserved);
+    const size_t end =
+        reserved + msense_find_centres(sorted, c->exact, total, c->goal.levels - reserved,
+                                       c->table + reserved);
     for (size_t rank = 0, level = reserved; rank < total; rank++) {
         const double weight = c->exact[sorted[rank].row];
         while (level + 1 < end && 2 * weight > (double)c->table[level] + c->table[level + 1])

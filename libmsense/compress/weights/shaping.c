@@ -1,6 +1,6 @@
 /* First the matrix is pruned along the schedule. Then its levels are fitted, and from there on
- * either they learn, if weights are tied to them, or else the exact weights learn from the gradients
- * of the rounded ones. */
+ * either they learn, if weights are tied to them, or else the exact weights learn from the
+ * gradients of the rounded ones. */
 #include "compress/weights/shaping.h"
 
 #include "compress/retrain.h"
@@ -31,13 +31,16 @@ static void follow_schedule(shaping *s, double done) {
     if (done >= config->end) {
         end_pruning(s);
     } else if (done >= config->begin && s->steps++ % config->interval == 0) {
-        const double left = msense_left_to_prune((done - config->begin) / (config->end - config->begin));
+        const double left =
+            msense_left_to_prune((done - config->begin) / (config->end - config->begin));
         msense_prune_to(&s->coded, kept + (size_t)(left * (double)(s->first_kept - kept)));
     }
 }
 
-/* A level's gradient is the sum of those of its weights. */
-static void descend_levels(const shaping *s, const msense_descent *descent, const float *gradients) {
+/* A level's gradient is the sum of those of its weights. A shared level moves thousands of them the
+ * same way, so it takes smaller steps. */
+static void descend_levels(const shaping *s, const msense_descent *descent,
+                           const float *gradients) {
     const msense_coded c = s->coded;
     float *sums = memset(s->levels.gradients, 0, s->levels.count * sizeof *sums);
     for (size_t i = 0; i < c.depth * c.columns; i++) {
@@ -46,7 +49,12 @@ static void descend_levels(const shaping *s, const msense_descent *descent, cons
             sums[c.ties[i] & ~MSENSE_NEGATED] +=
                 (msense_setting){gradient.count ^ (c.ties[i] & MSENSE_NEGATED)}.real;
     }
-    s->kernels->training->descend(descent, &s->levels);
+    msense_descent own = *descent;
+    if (c.goal.coding == MSENSE_SHARED) {
+        own.rate /= 10;
+        own.shrink = 1;
+    }
+    s->kernels->training->descend(&own, &s->levels);
 }
 
 /* A weight that strayed far beyond its last level would take long to come back. */
@@ -61,7 +69,8 @@ static void keep_near_levels(const msense_coded *coded) {
         }
 }
 
-static void descend_exact(const shaping *s, const msense_descent *descent, msense_parameters exact) {
+static void descend_exact(const shaping *s, const msense_descent *descent,
+                          msense_parameters exact) {
     const msense_coded c = s->coded;
     exact.values = c.exact;
     s->kernels->training->descend(descent, &exact);

@@ -44,13 +44,15 @@ static void drop(const float *values, size_t count, float share, uint32_t key, f
 }
 
 static void binarize(msense_matrix rows, float *out) {
-    for (size_t start = 0, end = rows.width; start < rows.rows * rows.width; start = end, end += rows.width) {
+    for (size_t start = 0, end = rows.width; start < rows.rows * rows.width;
+         start = end, end += rows.width) {
         vf sizes = vsplat(0);
         for (size_t i = start; i < end; i += LANES)
             sizes += vabs(vload_up_to(rows.data + i, end - i));
         const vf size = vsplat(vsum(sizes) / (float)rows.width);
         for (size_t i = start; i < end; i += LANES)
-            vstore_up_to(out + i, vselect(vload_up_to(rows.data + i, end - i) > 0, size, -size), end - i);
+            vstore_up_to(out + i, vselect(vload_up_to(rows.data + i, end - i) > 0, size, -size),
+                         end - i);
     }
 }
 

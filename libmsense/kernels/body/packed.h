@@ -8,7 +8,9 @@
  * several panels at once so that its sums do not wait for each other. */
 enum {
     PANEL_VECTORS = LANES == 1 ? 1 : MSENSE_PANEL / LANES,
-    PACKED_ROWS = LANES == MSENSE_PANEL ? 8 : LANES == 1 ? 1 : 4,
+    PACKED_ROWS = LANES == MSENSE_PANEL ? 8
+    : LANES == 1                        ? 1
+                                        : 4,
     SINGLE_VECTORS = 8
 };
 
@@ -16,7 +18,8 @@ INLINE void packed_tile(msense_decoder decoder, msense_structure structure,
                         const msense_packed *weights, const msense_packed_product *p, size_t row,
                         slice at, size_t rows, size_t vectors) {
     const msense_packed w = *weights;
-    const float *left = structure == MSENSE_SCATTERED && LANES > 1 ? p->scratch : p->rows.data + row * w.depth;
+    const float *left =
+        structure == MSENSE_SCATTERED && LANES > 1 ? p->scratch : p->rows.data + row * w.depth;
     size_t inputs[SINGLE_VECTORS]; /* the row that each panel has reached */
     vf sums[PACKED_ROWS][SINGLE_VECTORS];
     UNROLL
@@ -57,8 +60,10 @@ INLINE void packed_tile(msense_decoder decoder, msense_structure structure,
 
 /* As many tiles of one row as fit in the full panels. Returns the column after them. */
 INLINE size_t wide_tiles(msense_decoder decoder, msense_structure structure, const msense_packed *w,
-                         const msense_packed_product *p, size_t row, size_t column, size_t vectors) {
-    for (; column + vectors * LANES <= w->columns - w->columns % MSENSE_PANEL; column += vectors * LANES)
+                         const msense_packed_product *p, size_t row, size_t column,
+                         size_t vectors) {
+    for (; column + vectors * LANES <= w->columns - w->columns % MSENSE_PANEL;
+         column += vectors * LANES)
         packed_tile(decoder, structure, w, p, row, full_slice_at(column), 1, vectors);
     return column;
 }
@@ -84,7 +89,8 @@ INLINE void multiply_steps(msense_decoder decoder, msense_structure structure,
     const size_t tiled = PACKED_ROWS > 1 ? p->rows.rows / PACKED_ROWS * PACKED_ROWS : 0;
     for (size_t row = 0; row < tiled; row += PACKED_ROWS)
         for (size_t column = 0; column < w->columns; column += MSENSE_PANEL)
-            packed_tile(decoder, structure, w, p, row, slice_at(w, column), PACKED_ROWS, PANEL_VECTORS);
+            packed_tile(decoder, structure, w, p, row, slice_at(w, column), PACKED_ROWS,
+                        PANEL_VECTORS);
     single_rows(decoder, structure, w, p, tiled);
 }
 
@@ -134,10 +140,10 @@ static void multiply_scattered(const msense_packed *w, const msense_packed_produ
 #define MULTIPLY_FROM(name, decoder)                                                               \
     static __attribute__((noinline)) void name(const msense_packed *w,                             \
                                                const msense_packed_product *p) {                   \
-        if (w->gaps && (decoder) != MSENSE_FROM_HASH) \
- multiply_steps(decoder, MSENSE_BLOCKS, w, p); \
- else \
- multiply_steps(decoder, MSENSE_FULL, w, p);                                                             \
+        if (w->gaps && (decoder) != MSENSE_FROM_HASH)                                              \
+            multiply_steps(decoder, MSENSE_BLOCKS, w, p);                                          \
+        else                                                                                       \
+            multiply_steps(decoder, MSENSE_FULL, w, p);                                            \
     }
 
 MULTIPLY_FROM(multiply_floats, MSENSE_FROM_FLOATS)

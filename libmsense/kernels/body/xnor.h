@@ -17,8 +17,8 @@ INLINE vu vcount_bits(vu bits) {
 #define vcount_bits vcount_bits
 #elif LANES == 8
 INLINE vu vcount_bits(vu bits) {
-    const __m256i counts = _mm256_broadcastsi128_si256(
-        _mm_set_epi32(0x04030302, 0x03020201, 0x03020201, 0x02010100));
+    const __m256i counts =
+        _mm256_broadcastsi128_si256(_mm_set_epi32(0x04030302, 0x03020201, 0x03020201, 0x02010100));
     return (vu)_mm256_shuffle_epi8(counts, (__m256i)(bits & 0x0f0f0f0fU)) +
            (vu)_mm256_shuffle_epi8(counts, (__m256i)(bits >> 4 & 0x0f0f0f0fU));
 }
@@ -62,8 +62,8 @@ INLINE float take_signs(const float *row, size_t depth, uint32_t *words) {
     return vsum(sizes) / (float)depth;
 }
 
-INLINE void signs_tile(const msense_packed *w, const msense_packed_product *p, size_t row, float size,
-                       slice at, size_t vectors) {
+INLINE void signs_tile(const msense_packed *w, const msense_packed_product *p, size_t row,
+                       float size, slice at, size_t vectors) {
     enum { WORDS_PER_BYTE = 31 }; /* whose counts cannot overflow it */
     const uint32_t *words = p->scratch;
     vu differences[SIGN_VECTORS] = {0};
@@ -73,8 +73,10 @@ INLINE void signs_tile(const msense_packed *w, const msense_packed_product *p, s
             UNROLL
             for (size_t v = 0; v < vectors; v++) {
                 vu signs;
- __builtin_memcpy(&signs, (const uint32_t *)w->codes + code_index(w, slice_after(at, v), line), sizeof signs);
- counts[v] += vcount_bits(signs ^ words[line]);
+                __builtin_memcpy(
+                    &signs, (const uint32_t *)w->codes + code_index(w, slice_after(at, v), line),
+                    sizeof signs);
+                counts[v] += vcount_bits(signs ^ words[line]);
             }
         }
         UNROLL

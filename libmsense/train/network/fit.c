@@ -11,8 +11,8 @@ msense_fit_config msense_fit_defaults(void) {
                                .epochs = 200,
                                .patience = 10,
                                .tolerance = 1e-3F,
-.imitation = 1,
-.temperature = 1};
+                               .imitation = 1,
+                               .temperature = 1};
 }
 
 static msense_status check_config(const msense_fit_config *config, size_t width,

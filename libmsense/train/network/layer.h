@@ -54,10 +54,10 @@ struct msense_layer {
     msense_activation activation;
     msense_parameters parts[MSENSE_PARTS];
     msense_constraint *constraints[MSENSE_MAX_MATRICES]; /* on the first parts, or NULL */
-    bool learns;         /* it has parameters and is not frozen */
-    bool needs_gradient; /* it, or a layer before it, learns */
-    bool has_gradient;   /* so far in this backward pass */
-    bool folded;         /* away, so that it becomes no stage */
+    bool learns;                                         /* it has parameters and is not frozen */
+    bool needs_gradient;                                 /* it, or a layer before it, learns */
+    bool has_gradient;                                   /* so far in this backward pass */
+    bool folded;                                         /* away, so that it becomes no stage */
 
     const float *in[2]; /* these hold a batch of rows */
     float *out;

@@ -1,4 +1,5 @@
-/* What a batch is to learn: its rows, changed as the config asks, and the outputs wanted of them. */
+/* What a batch is to learn: its rows, changed as the config asks, and the outputs wanted of them.
+ */
 #include "model/model.h"
 #include "msense/batch.h"
 #include "train/network/network.h"
@@ -48,8 +49,8 @@ static msense_status ask_teacher(const msense_network *network, msense_matrix wa
                                  msense_error *error) {
     const msense_matrix rows = {network->inputs, wanted.rows, network->training->rows.width};
     float *next = network->wanted;
-    MSENSE_TRY(msense_push_clips(network->teacher, &rows, 1, (msense_sink){note_answers, (void *)&next},
-                                 error));
+    MSENSE_TRY(msense_push_clips(network->teacher, &rows, 1,
+                                 (msense_sink){note_answers, (void *)&next}, error));
     if (network->classifies)
         soften(network,
                msense_model_output(network->config->teacher, 0).meaning == MSENSE_PROBABILITIES,

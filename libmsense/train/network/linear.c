@@ -47,7 +47,8 @@ static uint64_t prepare(msense_layer *layer, const msense_setup *setup) {
     return msense_convolve_scratch(conv, setup->lanes, true);
 }
 
-/* The patches as the weights meet them: for an XNOR layer, each as its signs times its mean size. */
+/* The patches as the weights meet them: for an XNOR layer, each as its signs times its mean size.
+ */
 static msense_matrix as_read(const linear *own, const msense_kernels *kernels,
                              msense_matrix patches) {
     if (own->signs)
@@ -86,8 +87,7 @@ static void forward(msense_layer *layer, const msense_pass *pass) {
     }
     msense_convolve(pass->kernels, conv,
                     msense_row_major(layer->parts[MSENSE_WEIGHT_PART].values, conv->filters),
-                    conv->filters / conv->groups, layer->parts[MSENSE_BIAS_PART].values,
-images,
+                    conv->filters / conv->groups, layer->parts[MSENSE_BIAS_PART].values, images,
                     layer->out, pass->scratch);
 }
 
@@ -110,9 +110,9 @@ static void tile_backward(const msense_layer *layer, const msense_kernels *kerne
     for (size_t group = 0; group < conv->groups; group++) {
         const msense_patching patching = msense_patching_for(conv, group, sizeof(float));
         msense_product_back product = {{patches, tiling->pixels, conv->depth},
-                                             gradients + group * columns,
-                                             columns,
-                                             conv->filters};
+                                       gradients + group * columns,
+                                       columns,
+                                       conv->filters};
         if (layer->learns) {
             kernels->patches(&tiling->tile, &patching, patches);
             product.x = as_read(own, kernels, product.x);
@@ -177,7 +177,8 @@ static void backward(msense_layer *layer, const msense_pass *pass, float *const 
         tiles_backward(layer, pass, in_gradients[0]);
     }
     /* A sign has no slope, so the gradient passes straight through where the input is within 1. */
-    const size_t inputs = own->signs && in_gradients[0] ? pass->rows * layer->stage->in[0].width : 0;
+    const size_t inputs =
+        own->signs && in_gradients[0] ? pass->rows * layer->stage->in[0].width : 0;
     for (size_t i = 0; i < inputs; i++)
         in_gradients[0][i] *= __builtin_fabsf(layer->in[0][i]) <= 1 ? 1.F : 0.F;
 }

@@ -47,7 +47,8 @@ static msense_status check_layers(const msense_network *network, msense_error *e
         MSENSE_REQUIRE(!layer->needs_gradient ||
                            (layer->kind->backward && layer->activation != MSENSE_ERF),
                        "stage %zu (%s) cannot be trained through", i, name);
-        MSENSE_REQUIRE(!layer->kind->prepare || !layer->stage->setting[MSENSE_PACKED_TABLES].count ||
+        MSENSE_REQUIRE(!layer->kind->prepare ||
+                           !layer->stage->setting[MSENSE_PACKED_TABLES].count ||
                            layer->constraints[0] || layer->constraints[1],
                        "stage %zu (%s) is compressed: retrain it through compression, which keeps "
                        "its form",
@@ -87,12 +88,12 @@ msense_status msense_network_new(msense_training *training, const msense_draft *
                          .layer_count = draft->count,
                          .loss_layer = ends_in_softmax ? last->input[0] - 1U : draft->count - 1,
                          .batch_size = setup.rows,
-.classifies = ends_in_softmax || training->labels};
+                         .classifies = ends_in_softmax || training->labels};
     network->layers = MSENSE_TAKE(pool, msense_layer, draft->count);
     network->inputs = MSENSE_TAKE(pool, float, msense_padded(setup.rows, training->rows.width));
     network->mixings = MSENSE_TAKE(pool, msense_mixing, setup.rows);
     network->wanted = MSENSE_TAKE(
-        pool, float, (uint64_t)setup.rows *draft->stages[network->loss_layer].out.width);
+        pool, float, (uint64_t)setup.rows * draft->stages[network->loss_layer].out.width);
     uint64_t scratch = 0;
     size_t widest = 0;
     for (size_t i = 0; !pool->failed && i < draft->count; i++) {

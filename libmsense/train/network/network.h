@@ -58,7 +58,7 @@ void msense_network_forward(msense_network *network, const uint32_t *rows, size_
 /* Gives the loss, summed over those rows. Given `noise`, it also leaves the gradients of their
  * mean loss in the layers. */
 msense_status msense_network_loss(msense_network *network, const uint32_t *rows, size_t count,
-                           msense_random *noise, double *loss, msense_error *error);
+                                  msense_random *noise, double *loss, msense_error *error);
 
 /* Moves the parameters against those gradients, with that share of training done. */
 void msense_network_descend(msense_network *network, double done);

@@ -94,13 +94,14 @@ static void layer_backward(msense_network *network, msense_layer *layer, const m
 }
 
 msense_status msense_network_loss(msense_network *network, const uint32_t *rows, size_t count,
-                           msense_random *noise, double *loss, msense_error *error) {
+                                  msense_random *noise, double *loss, msense_error *error) {
     const msense_training *training = network->training;
     const msense_pass pass = {training->kernels, count, noise, network->scratch};
     msense_layer *last = &network->layers[network->loss_layer];
     msense_network_forward(network, rows, count, network->loss_layer + 1, noise);
     MSENSE_TRY(msense_find_wanted(network, rows, count, error));
-    *loss = network->classifies ? cross_entropy(network, rows, count) : squared_error(network, count);
+    *loss =
+        network->classifies ? cross_entropy(network, rows, count) : squared_error(network, count);
     last->has_gradient = true;
     for (size_t i = network->loss_layer + 1; noise && i-- > 0;)
         if (network->layers[i].has_gradient)

@@ -12,5 +12,20 @@ from msense.compress.methods import (
     retrain,
     stack_filters,
 )
+from msense.compress.search import BudgetError, ShrunkModel, shrink
 
-__all__ = ["binarize", "cluster", "distill", "factorize", "hash_weights", "huffman", "prune", "quantize", "retrain", "stack_filters"]
+__all__ = [
+    "BudgetError",
+    "ShrunkModel",
+    "binarize",
+    "cluster",
+    "distill",
+    "factorize",
+    "hash_weights",
+    "huffman",
+    "prune",
+    "quantize",
+    "retrain",
+    "shrink",
+    "stack_filters",
+]

@@ -29,7 +29,9 @@ def _draft(student: Student, rows: Any, shape: Sequence[int], outputs: int, soft
         raise ValueError(f"shape must multiply to the {rows.shape[1]} features, not be {shape}")
     draft = native.builder_new(rows.shape[1], 0)
     native.train_scale(draft, rows.reshape(-1, shape[-1]), runtime.context())
-    layers = [Dense(int(layer)) if isinstance(layer, int | np.integer) else layer for layer in student]
+    layers = [
+        Dense(int(layer)) if isinstance(layer, int | np.integer) else layer for layer in student
+    ]
     add_all([*layers, Dense(outputs, "linear")], draft, tuple(shape))
     if softmax:
         native.add_softmax(draft)
@@ -44,7 +46,9 @@ def _summarised(teacher: Model) -> Model:
     return Model(native.builder_finish(builder))
 
 
-def _from_answers(teacher: Model, X: Any, y: Any, student: Student, training: dict[str, Any]) -> Model:
+def _from_answers(
+    teacher: Model, X: Any, y: Any, student: Student, training: dict[str, Any]
+) -> Model:
     """Such a teacher cannot be asked about blended rows, so its answers are blended instead."""
     front_end = _summarised(teacher)
     rows, owners = run_with_owners(front_end, X)
@@ -80,6 +84,7 @@ def distill(
         student: its hidden layers, as `layers` or as numbers of dense units.
         shape: what convolutional or recurrent layers are to take the features as, channels last.
     """
+    training = {"learning_rate": 5e-3, "weight_decay": 1e-3} | training
     classifier = classifier_of(checked(teacher, X))
     if teacher.output().per_window and not front_end_of(teacher).output().per_window:
         return _from_answers(teacher, X, y, student, training)

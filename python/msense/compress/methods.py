@@ -37,15 +37,16 @@ def _recode(
 ) -> Model:
     config = configure(native.weights_defaults(), **form)
     if X is not None and has(checked(model, X), "svm", "vote", "couple"):
-        X = y = None  # an SVM is not retrained
+        X, y, training = None, None, {}  # an SVM is not retrained
     return apply(native.compress_weights, [config], model, X, y, layers, training)
 
 
-def _structures_of(model: Model) -> list[str]:
-    """What can be pruned from it, the default first."""
+def _structures_of(model: Model, retrains: bool) -> list[str]:
+    """What can be pruned from it, the default first. Blocks run faster, but need retraining."""
     by_kind = {"svm": ["vectors"], "gmm": ["components"], "forest": ["nodes", "trees"]}
     own = [name for kind, names in by_kind.items() if has(model, kind) for name in names]
-    return own + [*_STRUCTURES, "units"] * (has(model, *WEIGHTED) or not own)
+    sparse = ["blocks", "weights"] if retrains else ["weights", "blocks"]
+    return own + [*sparse, "units"] * (has(model, *WEIGHTED) or not own)
 
 
 def prune(
@@ -66,11 +67,11 @@ def prune(
     Args:
         structure: for a network "weights", "blocks" of 16, or whole "units" and channels; for a
             forest "nodes", which needs X, or "trees"; an SVM's "vectors"; a GMM's "components".
-            The first of each is the default.
+            The first of each is the default, but blocks are where there is an X.
         begin, end, interval: weights and blocks go gradually between these shares of the
             retraining, once in so many steps. An end of 0 removes all at once.
     """
-    names = _structures_of(checked(model, X))
+    names = _structures_of(checked(model, X), X is not None)
     structure = choose("structure", structure or names[0], {name: name for name in names})
     left = 1 - _share("sparsity", sparsity)
     if structure in _STRUCTURES:
@@ -145,10 +146,18 @@ def cluster(
 
 
 def hash_weights(
-    model: Model, X: Any, y: Any = None, *, share: float = 0.125, layers: Layers = None, **training: Any
+    model: Model,
+    X: Any,
+    y: Any = None,
+    *,
+    share: float = 0.125,
+    layers: Layers = None,
+    **training: Any,
 ) -> Model:
     """Has each matrix draw its weights, by a hash of their places, from that share as many."""
-    return _recode(model, X, y, layers, training, coding=native.HASHED, hash_share=_share("share", share))
+    return _recode(
+        model, X, y, layers, training, coding=native.HASHED, hash_share=_share("share", share)
+    )
 
 
 def binarize(
@@ -193,7 +202,9 @@ def factorize(
     return apply(native.factorize, [config], model, X, y, layers, training)
 
 
-def stack_filters(model: Model, X: Any, y: Any = None, *, layers: Layers = None, **training: Any) -> Model:
+def stack_filters(
+    model: Model, X: Any, y: Any = None, *, layers: Layers = None, **training: Any
+) -> Model:
     """Replaces convolutions with two of half the size, where those cost no more (cDeepArch)."""
     return apply(native.stack_filters, [], model, X, y, layers, training)
 

@@ -29,7 +29,9 @@ def checked(model: Any, X: Any = None) -> Model:
     if not isinstance(model, Model):
         raise ValueError(f"model must come from convert or load, not be a {type(model).__name__}")
     if np.isscalar(X):
-        raise ValueError(f"X must hold examples, not {X!r}; give amounts by name, as in sparsity=0.9")
+        raise ValueError(
+            f"X must hold examples, not {X!r}; give amounts by name, as in sparsity=0.9"
+        )
     return model
 
 
@@ -136,7 +138,9 @@ def apply(
     return with_classifier(model, rewritten(classifier, method, *arguments, numbers, examples, fit))
 
 
-def apply_to_rows(method: Callable[..., Any], arguments: Sequence[Any], model: Model, X: Any) -> Model:
+def apply_to_rows(
+    method: Callable[..., Any], arguments: Sequence[Any], model: Model, X: Any
+) -> Model:
     """Calls one that only looks at rows."""
     (rows,) = examples_for(model, X, None)
     return with_classifier(model, rewritten(classifier_of(model), method, *arguments, rows))

@@ -24,7 +24,11 @@ COMMON_FLAGS = (
 
 def inference_sources() -> list[Path]:
     library = SOURCES / "libmsense"
-    return sorted(set(library.rglob("*.c")) - set(library.glob("train/**/*.c")) - set(library.glob("compress/**/*.c")))
+    return sorted(
+        set(library.rglob("*.c"))
+        - set(library.glob("train/**/*.c"))
+        - set(library.glob("compress/**/*.c"))
+    )
 
 
 def compile_program(main: Path, flags: tuple[str, ...], program: Path) -> None:

@@ -1,0 +1,73 @@
+"""Find the most accurate compressed form of a model that fits a budget."""
+
+import argparse
+import io
+import sys
+from pathlib import Path
+
+import msense
+from msense.cli.options import DATA_HELP, add_file_arguments, add_label_arguments
+from msense.files import write_atomically
+
+
+def size(text: str) -> int:
+    """Bytes, or with K or M that many times 1,024 or its square."""
+    digits = text.upper().removesuffix("B")
+    shift = {"K": 10, "M": 20}.get(digits[-1:], 0)
+    return int(float(digits[:-1] if shift else digits) * 2**shift)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL")
+    add("data", metavar="DATA", help=DATA_HELP)
+    add("-o", "--output", type=Path, required=True, help="the model file to write")
+    add("--max-bytes", type=size, metavar="SIZE", help="of the model, such as 20000 or 16K")
+    add("--max-ram", type=size, metavar="SIZE", help="that it works in")
+    add("--max-latency-ms", type=float, metavar="MS", help="for the longest example")
+    add("--target", default="cpu", help="from `msense doctor` (default: cpu)")
+    add("--epochs", type=int, help="of retraining (default: about 2,000 steps)")
+    add("--seed", type=int, default=0, help="for the split and for training (default: 0)")
+    add("--huffman", action="store_true", help="write the file under Huffman codes")
+    add("--plot", type=Path, metavar="FILE", help="also draw the candidates, as .png, .svg or .pdf")
+    add("--json", action="store_true", help="print JSON instead of a table")
+    add_label_arguments(parser)
+    add_file_arguments(parser)
+
+
+def _check_paths(options: argparse.Namespace) -> None:
+    """Fails now, and not after the work."""
+    for name, path in {"--output": options.output, "--plot": options.plot}.items():
+        if path and not path.parent.is_dir():
+            raise ValueError(f"{name}: there is no folder {path.parent}")
+        if path and path.exists() and path.samefile(options.model):
+            raise ValueError(f"{name} would overwrite the original model")
+    if options.plot and options.plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise ValueError("--plot must end in .png, .svg or .pdf")
+
+
+def run(options: argparse.Namespace) -> None:
+    from msense.study.progress import step
+
+    model = msense.load(options.model)
+    _check_paths(options)
+    given = {name: getattr(options, name) for name in ("source_rate", "columns", "label", "group")}
+    with step(f"Reading {options.data}"):
+        data = msense.load_dataset(options.data, model.rate or None, **given)
+    if window := model.output().window:
+        data = data.windowed(window, model.output().hop)
+    names = ("max_bytes", "max_ram", "max_latency_ms", "target", "epochs")
+    settings = {name: value for name in names if (value := getattr(options, name)) is not None}
+    try:
+        small = msense.compress.shrink(model, data, random_state=options.seed, **settings)
+    except msense.compress.BudgetError as error:
+        print(error.search.to_json() if options.json else error.search)
+        raise
+    content = msense.compress.huffman(small) if options.huffman else small.to_bytes()
+    write_atomically(options.output, content)
+    print(small.search.to_json() if options.json else small.search)
+    print(f"{options.output}: {len(content):,} bytes, from {model.nbytes:,}", file=sys.stderr)
+    if options.plot:
+        picture = io.BytesIO()
+        small.plot().savefig(picture, format=options.plot.suffix[1:].lower(), dpi=150)
+        write_atomically(options.plot, picture.getvalue())

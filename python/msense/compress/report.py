@@ -1,0 +1,82 @@
+"""What `shrink` tried, as a table and a plot."""
+
+import json
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+COLUMNS = (
+    *("method", "accuracy", "agreement", "model_bytes", "stored_bytes", "working_bytes"),
+    *("latency_ms", "latency_kind", "fits", "chosen"),
+)
+
+
+@dataclass(frozen=True, repr=False)
+class Search:
+    """A row for each candidate. Those that cannot fit were not trained, and have no accuracy."""
+
+    rows: list[dict[str, Any]]
+    limits: dict[str, float]
+    notes: list[str]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(self.rows, columns=COLUMNS).astype(
+            {"accuracy": float, "agreement": float}
+        )
+
+    def to_json(self) -> str:
+        rows = [{column: row.get(column) for column in COLUMNS} for row in self.rows]
+        return json.dumps([row | {"notes": self.notes} for row in rows], indent=2)
+
+    def plot(self) -> "Figure":
+        """Accuracy against bytes and against time, with the budget as a line."""
+        from matplotlib.figure import Figure  # slow to import
+        from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
+
+        table = self.table.dropna(subset="accuracy")
+        names = {
+            "model_bytes": "model bytes",
+            "latency_ms": f"latency (ms, {self.rows[0]['latency_kind']})",
+        }
+        figure = Figure(figsize=(10.5, 4.4), layout="constrained")
+        panels = figure.subplots(1, 2, sharey=True)
+        for axes, (cost, name) in zip(panels, names.items(), strict=True):
+            for number, row in enumerate(table.itertuples()):
+                style = {"marker": "*" if row.chosen else "osD"[number // 10 % 3], "linestyle": ""}
+                size = 14 if row.chosen else 6
+                axes.plot(getattr(row, cost), 100 * row.accuracy, markersize=size, **style)
+            if cost in self.limits:
+                axes.axvline(self.limits[cost], color="0.4", linestyle="--", linewidth=1)
+            axes.set(xscale="log", xlabel=name)
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+            axes.xaxis.set_major_formatter(EngFormatter() if cost == "model_bytes" else "{x:g}")
+            axes.xaxis.set_minor_formatter(NullFormatter())
+            axes.grid(alpha=0.25)
+        panels[0].set_ylabel("held-out accuracy (%)")
+        lines, methods = panels[0].lines[: len(table)], table["method"].tolist()
+        figure.legend(lines, methods, loc="outside right center", frameon=False, fontsize="small")
+        return figure
+
+    def _shown(self) -> pd.DataFrame:
+        table = self.table
+        shown = pd.DataFrame({"method": table["method"]})
+        for column in ("accuracy", "agreement"):
+            shown[f"{column} %"] = (100 * table[column]).map("{:.1f}".format, na_action="ignore")
+        for column in ("model_bytes", "stored_bytes", "working_bytes"):
+            shown[column.replace("_", " ")] = table[column].map("{:,}".format)
+        shown[f"ms, {table['latency_kind'][0]}"] = table["latency_ms"].map("{:.3g}".format)
+        shown["fits"] = (
+            table["fits"].map({True: "yes", False: "no"}).mask(table["chosen"], "chosen")
+        )
+        return shown.fillna("")
+
+    def __repr__(self) -> str:
+        return "\n".join([self._shown().to_string(index=False), "", *self.notes])
+
+    def _repr_html_(self) -> str:
+        return self._shown().to_html(index=False) + "".join(f"<p>{note}</p>" for note in self.notes)
