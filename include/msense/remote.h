@@ -17,7 +17,8 @@ typedef struct msense_link {
 typedef enum msense_tick {
     MSENSE_TICK_NONE,
     MSENSE_TICK_NANOSECOND,
-    MSENSE_TICK_PACKET
+    MSENSE_TICK_PACKET,
+    MSENSE_TICK_INSTRUCTION
 } msense_tick;
 
 typedef struct msense_worker_config {
@@ -26,6 +27,7 @@ typedef struct msense_worker_config {
     size_t memory_size;
     uint32_t (*clock)(void);
     msense_tick tick;
+    size_t (*stack_peak)(void); /* optional: the most bytes in use since it was last called */
 } msense_worker_config;
 
 /* The worker's side: answers requests until the link closes between two of them. */
@@ -53,6 +55,10 @@ msense_status msense_remote_push(msense_remote *remote, msense_matrix chunk, mse
 msense_status msense_remote_flush(msense_remote *remote, msense_sink sink, msense_error *error);
 msense_status msense_remote_cost(msense_remote *remote, size_t stage, msense_stage_cost *cost,
                                  msense_error *error);
+
+/* The most stack that the worker used since the stream was opened, or since this was last asked.
+ * It is 0 where the worker cannot tell. */
+msense_status msense_remote_stack(msense_remote *remote, size_t *needed, msense_error *error);
 
 MSENSE_END_DECLARATIONS
 

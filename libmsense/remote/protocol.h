@@ -14,6 +14,7 @@
 #define MSENSE_PUSH MSENSE_MESSAGE('P')  /* up to step_rows rows */
 #define MSENSE_FLUSH MSENSE_MESSAGE('F') /* nothing */
 #define MSENSE_COST MSENSE_MESSAGE('C')  /* the number of a stage */
+#define MSENSE_STACK MSENSE_MESSAGE('S') /* nothing */
 
 /* Replies. */
 #define MSENSE_ROWS MSENSE_MESSAGE('R')   /* msense_rows_reply, then rows */
@@ -38,7 +39,8 @@ typedef struct msense_rows_reply {
     uint32_t last;
 } msense_rows_reply;
 
-/* After OPEN, the working bytes and the msense_tick. After COST, the rows and the ticks. */
+/* After OPEN, the working bytes and the msense_tick. After COST, the rows and the ticks. After
+ * STACK, its bytes. */
 typedef struct msense_done_reply {
     uint64_t numbers[2];
 } msense_done_reply;

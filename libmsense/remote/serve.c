@@ -22,13 +22,19 @@ static msense_status reserve(msense_arena *arena, size_t size, void **block, mse
     const msense_allocator allocator = msense_arena_allocator(arena);
     *block = allocator.allocate(allocator.user, size);
     if (!*block)
-        return MSENSE_FAIL(error, MSENSE_NO_MEMORY, "the worker has %zu bytes, and needs over %zu",
-                           arena->size, arena->used + size);
+        return MSENSE_FAIL(error, MSENSE_NO_MEMORY,
+                           "the worker has %zu bytes, and needs at least %zu", arena->size,
+                           arena->used + size);
     return MSENSE_OK;
+}
+
+static size_t stack_peak(const worker *w) {
+    return w->config->stack_peak ? w->config->stack_peak() : 0;
 }
 
 static msense_status open_stream(worker *w, msense_done_reply *reply, msense_error *error) {
     w->stream = NULL;
+    stack_peak(w);
     msense_arena arena = {w->config->memory, w->config->memory_size, 0};
     msense_open_request request;
     MSENSE_TRY(take(w, &request, sizeof request, error));
@@ -52,13 +58,11 @@ static msense_status open_stream(worker *w, msense_done_reply *reply, msense_err
                                          .clock = w->config->clock};
     size_t workspace_size;
     MSENSE_TRY(msense_stream_size(model, &config, &workspace_size, error));
-    MSENSE_TRY(reserve(&arena, workspace_size, &memory, error));
     w->width = msense_model_describe(model).width;
-    w->input_size =
-        config.step_rows * w->width * sizeof(float); /* part of a workspace that fitted */
-    void *input;
-    MSENSE_TRY(reserve(&arena, w->input_size, &input, error));
-    w->input = input;
+    w->input_size = config.step_rows * w->width * sizeof(float); /* less than the workspace */
+    MSENSE_TRY(reserve(&arena, w->input_size + workspace_size, &memory, error));
+    w->input = memory;
+    memory = (uint8_t *)memory + w->input_size;
     *reply = (msense_done_reply){{model_size + workspace_size, w->config->tick}};
     return msense_stream_open(model, &config, memory, workspace_size, &w->stream, error);
 }
@@ -90,6 +94,10 @@ static msense_status answer(worker *w, uint32_t type, msense_done_reply *reply,
                             msense_error *error) {
     if (type == MSENSE_OPEN)
         return open_stream(w, reply, error);
+    if (type == MSENSE_STACK) {
+        reply->numbers[0] = stack_peak(w);
+        return MSENSE_OK;
+    }
     if (type != MSENSE_PUSH && type != MSENSE_FLUSH && type != MSENSE_COST)
         return MSENSE_WORKER_FAILED;
     MSENSE_REQUIRE(w->stream, "the worker has no model");

@@ -16,10 +16,11 @@ class Profile:
     """What running some clips cost."""
 
     ticks: NDArray[np.int64]  # clips x stages
-    unit: str  # "ns" or "packets"
+    unit: str  # "ns", "packets" or "instructions"
     kind: str  # "measured" or "counted"
     working_bytes: int  # the open model and its workspace
     outputs: list[Floats]  # each clip's rows of the first output
+    stack_bytes: int | None = None  # the most in use, where the target can tell
 
 
 class Channel(Protocol):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,9 @@ from msense.files import PathLike, write_atomically
 from msense.outputs import Output, describe_output
 from msense.settings import choose, positive, window_samples
 from msense.stream import Stream
+
+if TYPE_CHECKING:
+    from msense.targets import TargetLike
 
 _MOST_STEP_ROWS = 16384
 
@@ -113,13 +116,17 @@ class Model:
         kinds = " > ".join(stage.kind for stage in self.stages)
         return f"<Model {kinds}, {self.nbytes:,} bytes, on {self.target}>"
 
-    def on(self, target: str) -> "Model":
-        """The same model on another processor. Its worker ends with `close`, or with it."""
+    def on(self, target: "TargetLike", *, deadline: float | None = None) -> "Model":
+        """The same model on another processor. Its worker ends with `close`, or with it.
+
+        A worker that takes over `deadline` seconds for one step, 30 by default, raises WorkerError.
+        """
         from msense import targets  # running on this CPU should not pay for importing it
 
-        if target == "cpu":
+        chosen = targets.find(target)
+        if chosen.name == "cpu":
             return Model(self.handle)
-        return Model(self.handle, target, targets.engine_for(target, self.handle))
+        return Model(self.handle, chosen.name, targets.engine_for(chosen, self.handle, deadline))
 
     def close(self) -> None:
         self._engine.close()

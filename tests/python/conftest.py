@@ -27,9 +27,14 @@ def data():
 
 
 @pytest.fixture(scope="session")
-def hexagon():
-    if remedy := TARGETS["hexagon"].remedy():
-        skip_outside_ci(f"the hexagon target needs {remedy}")
+def emulators():
+    for target in TARGETS.values():
+        if target.board and (remedy := target.remedy()):
+            skip_outside_ci(f"the {target.name} target needs {remedy}")
+
+
+@pytest.fixture(scope="session")
+def hexagon(emulators):
     return "hexagon"
 
 

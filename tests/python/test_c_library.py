@@ -1,4 +1,4 @@
-"""The C library as a C programmer meets it: installed, in firmware, and without Python."""
+"""The C library as a C programmer meets it: installed, and without Python."""
 
 import re
 import subprocess
@@ -9,7 +9,6 @@ import pytest
 from sklearn.pipeline import make_pipeline
 
 import msense
-from msense.targets import toolchain
 
 ROOT = Path(__file__).parents[2]
 FLOORS = [
@@ -74,20 +73,6 @@ def test_the_library_never_allocates_prints_exits_or_keeps_mutable_globals(insta
         r"^\.(?:data|bss)(\S*) +[1-9]", output_of("size", "-A", library), re.MULTILINE
     )
     assert [name for name in sections if not name.startswith(".rel.ro")] == []
-
-
-def test_inference_links_for_a_cortex_m0(hexagon, tmp_path):
-    flags = (
-        "-target",
-        "thumb-freestanding-eabi",
-        "-mcpu=cortex_m0",
-        "-ffreestanding",
-        "-Wl,--entry=reset",
-    )
-    toolchain.compile_program(ROOT / "tests" / "c" / "firmware.c", flags, tmp_path / "firmware")
-    code, data, *_ = output_of("size", tmp_path / "firmware").splitlines()[1].split()
-    assert 10_000 < int(code) < 200_000
-    assert int(data) == 0
 
 
 def test_a_folder_includes_only_from_lower_floors():

@@ -15,7 +15,6 @@ from sklearn.pipeline import Pipeline
 from msense import targets as all_targets
 from msense.conversion import UnsupportedError, convert
 from msense.data import Dataset
-from msense.settings import choose
 from msense.study import costs, progress
 from msense.study import stress as stressing
 from msense.study.choice import Chooser
@@ -140,7 +139,7 @@ def _method_notes(data: Dataset, sample: NDArray[np.intp], targets: Sequence[str
     if len(sample) < len(data) and set(targets) != {"cpu"}:
         notes.append("Accuracy is the CPU's; agreement is the share of those with the CPU's label.")
     for target in targets:
-        processor = read_processor(all_targets.TARGETS[target].processor)
+        processor = read_processor(all_targets.find(target).processor or "cpu")
         notes.append(f"Modelled for {target} ({processor.device}): {processor.method}.")
     return notes
 
@@ -174,7 +173,7 @@ def compare(
     if sample is not None and sample < 1:
         raise ValueError(f"sample must be at least 1, or None for all examples, not {sample}")
     for target in targets:
-        choose("target", target, all_targets.TARGETS).require()
+        all_targets.find(target).require()
     assigned = split(data, folds, seed)
 
     changes = stressing.stresses(data, seed) if stress else {}

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msense.model import Model
-from msense.targets import TARGETS
+from msense.targets import find
 from msense.targets.device import read_processor
 
 
@@ -55,7 +55,7 @@ def measure(
 
     unit, kind = profiles[0].unit, profiles[0].kind
     mean = per_stage.total() / len(profiles)
-    processor = read_processor(TARGETS[target].processor)
+    processor = read_processor(find(target).processor or "cpu")
     ms, mj = processor.cost(mean)
     columns = {
         "working_bytes": max(profile.working_bytes for profile in profiles),

@@ -3,20 +3,29 @@
 from typing import Any
 
 from msense.engine import Engine
-from msense.settings import choose
-from msense.targets.catalog import TARGETS, Target, TargetUnavailableError
-from msense.targets.toolchain import build_worker
-from msense.targets.worker import WorkerEngine
+from msense.targets.catalog import TARGETS, Target, TargetLike, find
+from msense.targets.errors import TargetUnavailableError, TooBigError, WorkerError
+from msense.targets.firmware import run_program
+from msense.targets.worker import WorkerEngine, worker_command
 
-__all__ = ["TARGETS", "Target", "TargetUnavailableError", "engine_for", "prepare"]
+__all__ = [
+    "TARGETS",
+    "Target",
+    "TargetLike",
+    "TargetUnavailableError",
+    "TooBigError",
+    "WorkerError",
+    "engine_for",
+    "find",
+    "prepare",
+    "run_program",
+]
 
 
-def prepare(name: str) -> list[str]:
+def prepare(target: TargetLike) -> list[str]:
     """Builds the target's worker unless that is cached, and returns the command that runs it."""
-    target = choose("target", name, TARGETS)
-    target.require()
-    return [*target.emulator, str(build_worker(target))] if target.emulator else []
+    return worker_command(find(target))
 
 
-def engine_for(name: str, handle: Any) -> Engine:
-    return WorkerEngine(prepare(name), handle)
+def engine_for(target: TargetLike, handle: Any, deadline: float | None = None) -> Engine:
+    return WorkerEngine(find(target), handle, deadline)

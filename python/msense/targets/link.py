@@ -1,61 +1,91 @@
-"""A byte stream to a child process, with a deadline on every wait."""
+"""A byte stream to a child process, with a deadline on every answer."""
 
 import os
 import select
+import signal
 import subprocess
 import tempfile
+import time
 import weakref
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import IO, NoReturn
 
+from msense.targets.errors import WorkerError
 
-def _end(process: subprocess.Popen[bytes], log: IO[bytes]) -> None:
-    with process, log:
-        process.kill()
+_LAST_WORDS_BYTES = 500
+
+
+def _end(process: subprocess.Popen[bytes], log: IO[bytes], owner: int) -> None:
+    if os.getpid() != owner:  # a fork's copy of the link
+        return
+    # The leader is reaped only after this, so its number cannot have passed to another group.
+    with process, log, suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
 
 
 class ProcessLink:
-    """Has the `read` and `write` that the bindings make an `msense_link` of."""
+    """Has the `read` and `write` that the bindings make an `msense_link` of.
 
-    def __init__(self, command: Sequence[str], deadline: float) -> None:
-        self._name = command[0]
+    The whole answer to a request must come within `deadline` seconds of its last byte. The command
+    runs in a process group of its own, which ends with the link.
+    """
+
+    def __init__(self, command: Sequence[str], deadline: float, name: str | None = None) -> None:
+        self._name = name or command[0]
         self._deadline = deadline
+        self._due = time.monotonic() + deadline
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the process)
-        process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log, bufsize=0
-        )
+        try:
+            process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self._log,
+                bufsize=0,
+                start_new_session=True,
+            )
+        except OSError as error:
+            self._log.close()
+            raise WorkerError(f"the worker ({self._name}) did not start: {error}") from None
         assert process.stdin
         assert process.stdout
         self._input, self._output = process.stdin, process.stdout
         os.set_blocking(self._input.fileno(), False)
-        self.close = weakref.finalize(self, _end, process, self._log)
+        self.close = weakref.finalize(self, _end, process, self._log, os.getpid())
 
     def read(self, size: int) -> bytes:
         data = bytearray()
         while len(data) < size:
             self._wait(self._output, select.POLLIN)
-            data += self._output.read(size - len(data)) or self._fail("ended")
+            data += self._output.read(size - len(data)) or self.fail("ended")
         return bytes(data)
 
     def write(self, data: bytes) -> None:
         rest = memoryview(data)
         while rest:
+            self._due = time.monotonic() + self._deadline
             self._wait(self._input, select.POLLOUT)
             try:
                 rest = rest[self._input.write(rest) or 0 :]
             except BrokenPipeError:
-                self._fail("ended")
+                self.fail("ended")
 
     def _wait(self, pipe: IO[bytes], event: int) -> None:
         if not self.close.alive:
-            raise ConnectionError("the worker was closed")
+            raise WorkerError(f"the worker ({self._name}) was closed")
         poll = select.poll()
         poll.register(pipe, event)
-        if not poll.poll(self._deadline * 1000):
-            self._fail(f"did not answer within {self._deadline:g} s")
+        left = self._due - time.monotonic()
+        if left <= 0 or not poll.poll(min(left * 1000, 2**31 - 1)):
+            self.fail(f"did not answer within {self._deadline:g} s")
 
-    def _fail(self, what: str) -> NoReturn:
-        self._log.seek(0)
-        said = self._log.read().decode(errors="replace").strip()[-500:]
+    def fail(self, what: str) -> NoReturn:
+        """Ends the worker, and raises with the last that it wrote to its standard error."""
+        said = ""
+        if self.close.alive:
+            self._log.seek(max(self._log.seek(0, os.SEEK_END) - _LAST_WORDS_BYTES, 0))
+            said = self._log.read(_LAST_WORDS_BYTES).decode(errors="replace").strip()
         self.close()
-        raise ConnectionError(f"the worker ({self._name}) {what}" + (f": {said}" if said else ""))
+        message = f"the worker ({self._name}) {what}" + (f": {said}" if said else "")
+        raise WorkerError(message) from None

@@ -1,7 +1,7 @@
 """Running a model on a worker: a child process that speaks msense's protocol."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,50 +10,97 @@ import numpy as np
 from msense import _native as native
 from msense.arrays import Clips, Ends, Floats
 from msense.engine import Channel, Profile
+from msense.settings import positive
+from msense.targets.catalog import Target
+from msense.targets.errors import WorkerError
+from msense.targets.firmware import check_fit
 from msense.targets.link import ProcessLink
+from msense.targets.toolchain import build_worker
 
-# For one step of a model, which even under emulation takes well under a second.
-DEADLINE_SECONDS = 120
+# For one step of a model, which even under emulation seldom takes a second.
+DEADLINE_SECONDS = 30
 
-_CLOCKS = {native.TICK_NANOSECOND: ("ns", "measured"), native.TICK_PACKET: ("packets", "counted")}
+# Each step is a round trip, which over a network costs more than the work.
+_LONG_STEP_ROWS = 65536
+
+_CLOCKS = {
+    native.TICK_NANOSECOND: ("ns", "measured"),
+    native.TICK_PACKET: ("packets", "counted"),
+    native.TICK_INSTRUCTION: ("instructions", "counted"),
+}
+
+
+def worker_command(target: Target) -> list[str]:
+    """The command that starts the target's worker, which is built first unless that is cached."""
+    target.require()
+    if target.board:
+        return [*target.board.emulator, str(build_worker(target.board))]
+    return list(target.command)
 
 
 class WorkerChannel:
     def __init__(self, link: ProcessLink, handle: Any, config: Any, output: int) -> None:
-        self._kept = (link, handle)  # the remote points at both
+        self._link = link  # the remote points at it, and at the model
+        self._handle = handle
         self._output = output
-        self.remote = native.remote_open(link, handle, config)
+        self._remote = self._ask(native.remote_open, link, handle, config)
+        self.info = native.remote_describe(self._remote)
 
     def push(self, chunk: Floats) -> tuple[Floats, Ends]:
-        return native.remote_push(self.remote, chunk, self._output)  # type: ignore[no-any-return]
+        return self._ask(native.remote_push, self._remote, chunk, self._output)  # type: ignore[no-any-return]
 
     def flush(self) -> tuple[Floats, Ends]:
-        return native.remote_flush(self.remote, self._output)  # type: ignore[no-any-return]
+        return self._ask(native.remote_flush, self._remote, self._output)  # type: ignore[no-any-return]
+
+    def ticks(self, stage: int) -> int:
+        return int(self._ask(native.remote_cost, self._remote, stage)[1])
+
+    def stack_peak(self) -> int:
+        return int(self._ask(native.remote_stack, self._remote))
+
+    def _ask(self, call: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            return call(*arguments)
+        except (ValueError, MemoryError, WorkerError):
+            raise
+        except ConnectionError:
+            self._link.fail("does not follow msense's protocol")
+        except BaseException:  # such as Ctrl-C, within a message
+            self._link.close()
+            raise
 
 
 class WorkerEngine:
-    """Runs clips as a device would: a stream with the default steps of 20 ms."""
+    """An emulated board takes steps of 20 ms, as a device would; real hardware takes long ones."""
 
-    def __init__(
-        self, command: Sequence[str], handle: Any, deadline: float = DEADLINE_SECONDS
-    ) -> None:
-        self._command = command
-        self._deadline = deadline
+    def __init__(self, target: Target, handle: Any, deadline: float | None = None) -> None:
+        self._target = target
+        self._deadline = DEADLINE_SECONDS if deadline is None else positive("deadline", deadline)
+        self._command: Sequence[str] = worker_command(target)
         self._handle = handle
         self._link: ProcessLink | None = None
         self._lock = threading.Lock()
 
+    def _start(self) -> ProcessLink:
+        return ProcessLink(self._command, self._deadline, self._target.name)
+
+    def _open(self, link: ProcessLink, config: Any, output: int) -> WorkerChannel:
+        board = self._target.board
+        if not board:
+            config.step_rows = native.batch_config(self._handle, 1, _LONG_STEP_ROWS, 0).step_rows
+        channel = WorkerChannel(link, self._handle, config, output)
+        if board:
+            check_fit(self._target, ram=channel.info.working_bytes + board.stack)
+        return channel
+
     @contextmanager
     def _channel(self, clips: Clips, output: int) -> Iterator[WorkerChannel]:
         config = native.stream_defaults(native.model_describe(self._handle).rate)
-        config.longest_clip = max((len(clip) for clip in clips), default=1)
+        config.longest_clip = max(map(len, clips), default=1)
         with self._lock:
-            self._link = self._link or ProcessLink(self._command, self._deadline)
-            try:
-                yield WorkerChannel(self._link, self._handle, config, output)
-            except (ConnectionError, KeyboardInterrupt):
-                self.close()  # it stopped within a message; the next call starts a new worker
-                raise
+            if not self._link or not self._link.close.alive:
+                self._link = self._start()
+            yield self._open(self._link, config, output)
 
     def run(self, clips: Clips, output: int) -> tuple[Floats, Ends]:
         width = native.model_output(self._handle, output).width
@@ -80,20 +127,26 @@ class WorkerEngine:
         totals = [[0 for _ in stages]]
         outputs = []
         with self._channel(clips, 0) as channel:
+            if channel.info.tick not in _CLOCKS:
+                raise ValueError(f"the worker ({self._target.name}) has no clock to profile by")
             for clip in clips:
                 parts = [channel.push(clip)[0], channel.flush()[0]]
                 outputs.append(np.concatenate([rows.reshape(-1, width) for rows in parts]))
-                totals.append([native.remote_cost(channel.remote, stage)[1] for stage in stages])
-            info = native.remote_describe(channel.remote)
-        return Profile(np.diff(totals, axis=0), *_CLOCKS[info.tick], info.working_bytes, outputs)
+                totals.append([channel.ticks(stage) for stage in stages])
+            stack = channel.stack_peak() or None
+        unit, kind = _CLOCKS[channel.info.tick]
+        ticks = np.diff(totals, axis=0)
+        return Profile(ticks, unit, kind, channel.info.working_bytes, outputs, stack)
 
     def open(self, config: Any, output: int) -> Channel:
         """A worker holds one stream, so each stream gets a worker of its own."""
-        return WorkerChannel(
-            ProcessLink(self._command, self._deadline), self._handle, config, output
-        )
+        link = self._start()
+        try:
+            return self._open(link, config, output)
+        except BaseException:
+            link.close()
+            raise
 
     def close(self) -> None:
         if self._link:
             self._link.close()
-        self._link = None

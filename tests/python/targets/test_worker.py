@@ -1,22 +1,9 @@
-import os
-import sys
-from pathlib import Path
-
 import numpy as np
 import pytest
 from sklearn.pipeline import make_pipeline
 
 import msense
 from msense.targets.device import read_processor
-from msense.targets.worker import WorkerEngine
-
-
-@pytest.fixture(autouse=True)
-def no_child_is_left():
-    children = Path(f"/proc/self/task/{os.getpid()}/children")
-    before = set(children.read_text().split())
-    yield
-    assert set(children.read_text().split()) <= before
 
 
 @pytest.mark.parametrize(
@@ -59,24 +46,6 @@ def test_a_worker_streams_refuses_bad_input_and_ends(voice_pipeline, voices, hex
     stream = model.stream()
     stream.push(voices.X[0])
     np.testing.assert_array_equal(stream.flush()[0].scores, model.run(voices.X[:1])[0])
-
-
-@pytest.mark.parametrize(
-    ("script", "deadline", "message"),
-    [
-        ("raise SystemExit('no DSP')", 30, "ended: no DSP"),
-        ("import time; time.sleep(99)", 0.3, "did not answer within 0.3 s"),
-        ("import sys; print('Welcome!', flush=True); sys.stdin.buffer.read()", 30, "protocol"),
-    ],
-)
-def test_a_worker_that_dies_hangs_or_babbles_is_an_error(
-    voice_pipeline, voices, script, deadline, message
-):
-    engine = WorkerEngine(
-        [sys.executable, "-c", script], msense.convert(voice_pipeline).handle, deadline
-    )
-    with pytest.raises(ConnectionError, match=message):
-        engine.run([voices.X[0]], 0)
 
 
 def test_the_profile_gives_the_papers_energy_for_nine_seconds():

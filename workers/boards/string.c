@@ -1,0 +1,69 @@
+/* The part of a C library that msense needs. The compiler's own stand-ins move single bytes, which
+ * would inflate every count. */
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__hexagon__) || defined(__aarch64__)
+typedef uint64_t __attribute__((may_alias)) wide;
+#else
+typedef uint32_t __attribute__((may_alias)) wide;
+#endif
+typedef uint32_t __attribute__((may_alias)) word;
+
+/* Moves groups of four `type`s while both pointers are aligned for them. */
+#define MOVE_GROUPS(type)                                                                          \
+    if (((uintptr_t)to | (uintptr_t)from) % sizeof(type) == 0)                                     \
+        for (; size >= 4 * sizeof(type); size -= 4 * sizeof(type)) {                               \
+            const type *in = (const type *)from;                                                   \
+            type *out = (type *)to;                                                                \
+            const type a = in[0], b = in[1], c = in[2], d = in[3];                                 \
+            out[0] = a, out[1] = b, out[2] = c, out[3] = d;                                        \
+            from += 4 * sizeof(type), to += 4 * sizeof(type);                                      \
+        }
+
+/* Goes upwards, which memmove relies on. */
+void *memcpy(void *destination, const void *source, size_t size) {
+    uint8_t *to = destination;
+    const uint8_t *from = source;
+    MOVE_GROUPS(wide)
+    MOVE_GROUPS(word)
+    if (((uintptr_t)to | (uintptr_t)from) % sizeof(word) == 0)
+        for (; size >= sizeof(word); size -= sizeof(word), from += sizeof(word), to += sizeof(word))
+            *(word *)to = *(const word *)from;
+    while (size-- > 0)
+        *to++ = *from++;
+    return destination;
+}
+
+void *memmove(void *destination, const void *source, size_t size) {
+    if ((uintptr_t)destination - (uintptr_t)source >= size)
+        return memcpy(destination, source, size);
+    while (size-- > 0)
+        ((uint8_t *)destination)[size] = ((const uint8_t *)source)[size];
+    return destination;
+}
+
+void *memset(void *destination, int byte, size_t size) {
+    uint8_t *to = destination;
+    for (; size > 0 && (uintptr_t)to % sizeof(wide) != 0; size--)
+        *to++ = (uint8_t)byte;
+    for (; size >= sizeof(wide); size -= sizeof(wide), to += sizeof(wide))
+        *(wide *)to = (wide)-1 / 255 * (uint8_t)byte;
+    while (size-- > 0)
+        *to++ = (uint8_t)byte;
+    return destination;
+}
+
+int memcmp(const void *a, const void *b, size_t size) {
+    for (const uint8_t *x = a, *y = b; size-- > 0; x++, y++)
+        if (*x != *y)
+            return *x - *y;
+    return 0;
+}
+
+size_t strlen(const char *text) {
+    size_t length = 0;
+    while (text[length])
+        length++;
+    return length;
+}
