@@ -59,6 +59,7 @@ typedef enum msense_simd {
     MSENSE_SIMD_AVX2,
     MSENSE_SIMD_AVX512,
     MSENSE_SIMD_NEON,
+    MSENSE_SIMD_HELIUM,
     MSENSE_SIMD_COUNT
 } msense_simd;
 

@@ -35,6 +35,11 @@ msense_stream_config msense_stream_defaults(float rate);
 msense_status msense_stream_size(const msense_model *model, const msense_stream_config *config,
                                  size_t *needed, msense_error *error);
 
+/* For sizing a static workspace on another processor, whose vectors have `lanes` floats: enough for
+ * all but the stream's own records, which model/stream.h gives as MSENSE_STREAM_RECORDS. */
+msense_status msense_stream_data_size(const msense_model *model, const msense_stream_config *config,
+                                      size_t lanes, size_t *needed, msense_error *error);
+
 /* The model and the workspace must outlive the stream, which needs no closing. */
 msense_status msense_stream_open(const msense_model *model, const msense_stream_config *config,
                                  void *workspace, size_t workspace_size, msense_stream **stream,

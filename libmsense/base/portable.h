@@ -50,6 +50,15 @@ static inline size_t msense_pair_index(size_t first, size_t second, size_t items
 }
 
 static inline void msense_copy(float *to, const float *from, size_t count) {
+#if defined(__HVX__) && __HVX_LENGTH__ == 128 /* which a C library's memcpy cannot count on */
+    typedef int32_t block __attribute__((vector_size(128), aligned(4), may_alias));
+    if (count >= 32) {
+        for (size_t i = 0; i + 32 < count; i += 32)
+            *(block *)(to + i) = *(const block *)(from + i);
+        *(block *)(to + count - 32) = *(const block *)(from + count - 32);
+        return;
+    }
+#endif
     if (count > 0) /* an empty matrix may have no data pointer */
         memcpy(to, from, count * sizeof *to);
 }

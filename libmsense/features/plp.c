@@ -23,7 +23,7 @@ static const char *check(msense_stage *stage) {
     if (lpc.order > MSENSE_MAX_LPC_ORDER || lpc.coefficients > lpc.order + 1)
         return "its order is out of range";
     if (!msense_table_holds(stage, LOUDNESS, lpc.bands) ||
-        !msense_table_holds(stage, TRANSFORM, (lpc.order + 1) * lpc.bands) ||
+        !msense_table_holds(stage, TRANSFORM, (lpc.order + 1) * msense_band_pairs(lpc.bands)) ||
         !msense_table_holds(stage, LIFTER, lpc.coefficients))
         return MSENSE_WRONG_TABLE;
     stage->out.width = (uint32_t)lpc.coefficients;
@@ -38,7 +38,7 @@ static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes
 
 static uint64_t work(const msense_stage *stage) {
     const msense_lpc lpc = lpc_of(stage);
-    return (uint64_t)lpc.bands * (42 + 2 * lpc.order) + 3 * lpc.order * lpc.order;
+    return (uint64_t)lpc.bands * (30 + lpc.order) + 3 * lpc.order * lpc.order;
 }
 
 static size_t run(const msense_call *call) {
@@ -86,15 +86,17 @@ static double equal_loudness(double hz) {
 }
 
 /* The inverse cosine transform of a spectrum whose two end points copy their neighbours. Mel bands
- * lie between those points; the first and last Bark bands lie on them, and so go unused. */
+ * lie between those points; the first and last Bark bands lie on them, and so go unused. Only the
+ * lower half is kept, since the upper half mirrors it. */
 static void fill_transform(float *transform, size_t order, size_t bands, bool bark) {
     const size_t intervals = bark ? bands - 1 : bands + 1;
-    for (size_t lag = 0; lag <= order; lag++, transform += bands)
-        for (size_t point = 0; point <= intervals; point++) {
-            const size_t inner = msense_min(msense_max(point, 1), intervals - 1);
+    for (size_t lag = 0; lag <= order; lag++, transform += msense_band_pairs(bands))
+        for (size_t point = 0; 2 * point <= intervals; point++) {
+            const size_t inner = msense_max(point, 1);
+            const bool halved = point == 0 || 2 * point == intervals;
             const double cosine = cos(MSENSE_PI * (double)(lag * point) / (double)intervals);
             transform[bark ? inner : inner - 1] +=
-                (float)(cosine / (double)intervals / (inner == point ? 1 : 2));
+                (float)(cosine / (double)intervals / (halved ? 2 : 1));
         }
 }
 
@@ -148,8 +150,8 @@ static msense_status add_cepstra(msense_builder *builder, const msense_plp_confi
                                       [USE_ENERGY] = msense_count(kaldi && !config->rasta),
                                       [LEAST_POWER] = {.real = floored ? 1 : 0}}};
     float *loudness = msense_new_table(builder, &stage, LOUDNESS, layout->bands);
-    float *transform =
-        msense_new_table(builder, &stage, TRANSFORM, (config->order + 1) * layout->bands);
+    float *transform = msense_new_table(builder, &stage, TRANSFORM,
+                                        (config->order + 1) * msense_band_pairs(layout->bands));
     float *lifter = msense_new_table(builder, &stage, LIFTER, config->coefficients);
     if (!lifter)
         return msense_out_of_memory(error);
@@ -157,7 +159,7 @@ static msense_status add_cepstra(msense_builder *builder, const msense_plp_confi
         loudness[band] = (float)equal_loudness(msense_band_at(layout, band).hz[1]);
     fill_transform(transform, config->order, layout->bands, layout->scale == MSENSE_BARK);
     for (size_t n = 0; n < config->coefficients; n++)
-        lifter[n] = (float)lifter_at(config, n);
+        lifter[n] = (float)(lifter_at(config, n) / (double)msense_max(n, 1));
     return msense_append(builder, stage, error);
 }
 

@@ -17,7 +17,7 @@ typedef struct msense_mixture {
 enum { MSENSE_MIXTURE_VECTORS = 4 };
 
 static inline uint64_t msense_mixture_scratch(uint64_t width, uint64_t components, size_t lanes) {
-    return (width + components + 1) * (lanes == 1 ? 1 : MSENSE_MIXTURE_VECTORS);
+    return (width + components + 1) * (lanes <= 2 ? 1 : MSENSE_MIXTURE_VECTORS);
 }
 
 /* A step goes `link >> feature_bits` nodes on, and one more if the feature in the link's low bits

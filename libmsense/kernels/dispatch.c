@@ -17,9 +17,16 @@ static const msense_kernels *table_for(msense_simd simd) {
 #elif defined(__aarch64__)
     case MSENSE_SIMD_NEON:
         return &msense_neon_kernels;
+#elif defined(MSENSE_HELIUM)
+    case MSENSE_SIMD_HELIUM:
+        return &msense_helium_kernels;
 #endif
     case MSENSE_SIMD_SCALAR:
+#if defined(MSENSE_PAIRS)
+        return &msense_pair_kernels;
+#else
         return &msense_scalar_kernels;
+#endif
     default:
         return NULL;
     }
@@ -39,11 +46,10 @@ bool msense_simd_available(msense_simd simd) {
 }
 
 const char *msense_simd_name(msense_simd simd) {
-    static const char names[MSENSE_SIMD_COUNT][8] = {[MSENSE_SIMD_SCALAR] = "scalar",
-                                                     [MSENSE_SIMD_SSE2] = "sse2",
-                                                     [MSENSE_SIMD_AVX2] = "avx2",
-                                                     [MSENSE_SIMD_AVX512] = "avx512",
-                                                     [MSENSE_SIMD_NEON] = "neon"};
+    static const char names[MSENSE_SIMD_COUNT][8] = {
+        [MSENSE_SIMD_SCALAR] = "scalar", [MSENSE_SIMD_SSE2] = "sse2",
+        [MSENSE_SIMD_AVX2] = "avx2",     [MSENSE_SIMD_AVX512] = "avx512",
+        [MSENSE_SIMD_NEON] = "neon",     [MSENSE_SIMD_HELIUM] = "helium"};
     return (unsigned)simd < MSENSE_SIMD_COUNT ? names[resolve(simd)] : "unknown";
 }
 

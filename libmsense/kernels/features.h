@@ -30,12 +30,17 @@ typedef struct msense_lpc {
     float least_power;
     bool use_energy;        /* the first coefficient is the log energy, not the log residual */
     const float *loudness;  /* per band */
-    const float *transform; /* (order + 1) x bands: from loudness to autocorrelation */
-    const float *lifter;    /* per coefficient */
+    const float *transform; /* (order + 1) x pairs of bands: from loudness to autocorrelation */
+    const float *lifter;    /* per coefficient, over its number where that is not 0 */
 } msense_lpc;
 
+/* Each band goes with its mirror image; one in the middle goes with itself. */
+static inline size_t msense_band_pairs(size_t bands) {
+    return (bands + 1) / 2;
+}
+
 static inline uint64_t msense_plp_scratch(const msense_lpc *lpc) {
-    return lpc->bands + 1 + 3 * (lpc->order + 1);
+    return 2 * (lpc->bands + 1) + 3 * (lpc->order + 1) + 1;
 }
 
 /* Periods are in samples. The FFT is at least a frame and `longest` + 1 samples long. */

@@ -3,6 +3,8 @@
 #ifndef MSENSE_KERNELS_INT8_H
 #define MSENSE_KERNELS_INT8_H
 
+#include "kernels/cores.h"
+#include "kernels/network.h"
 #include "kernels/product.h"
 
 /* Weights are panels of 32 columns, the last only as wide as it needs to be. Within one, each four
@@ -40,9 +42,30 @@ static inline size_t msense_int8_place(size_t row, size_t column, size_t quads, 
 typedef void msense_int8_kernel(const msense_int8_product *product);
 
 msense_int8_kernel msense_int8_plain, msense_int8_sse2, msense_int8_avx2, msense_int8_vnni,
-    msense_int8_neon, msense_int8_sdot, msense_int8_hvx;
+    msense_int8_neon, msense_int8_sdot, msense_int8_hvx, msense_int8_hexagon, msense_int8_arm_dsp,
+    msense_int8_helium;
 
 /* The best variant that goes with an available instruction set. */
 msense_int8_kernel *msense_int8_kernel_for(msense_simd simd);
+
+/* The product of one row with a whole table of weights, and then its rounding by a multiplier for
+ * each column. The product's `out` is only scratch. */
+void msense_int8_row(const msense_kernels *kernels, const msense_int8_product *product,
+                     const msense_rounding *rounding, uint8_t *out);
+void msense_int8_row_hvx(const msense_int8_product *product, const msense_rounding *rounding,
+                         uint8_t *out);
+
+/* The table's `quantize`, but for denormals, which count as 0 here. */
+void msense_quantize_hvx(const msense_rounding *rounding, msense_matrix rows, uint8_t *out,
+                         size_t out_stride);
+
+/* Gives what the table's `depthwise` gives for the dequantized tile, or returns false and leaves
+ * the work to that. The weights have 128 added. */
+#if defined(MSENSE_HVX) || defined(MSENSE_SOFT_FLOAT)
+bool msense_int8_depthwise(const msense_tile *tile, int32_t zero, const uint8_t *weights,
+                           const int32_t *bias, float *out);
+#else
+#define msense_int8_depthwise(...) false
+#endif
 
 #endif

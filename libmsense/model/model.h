@@ -31,6 +31,11 @@ msense_status msense_check_rows(const msense_model *model, const msense_kernels 
 /* As msense_model_size, for a model that is not written yet. */
 size_t msense_model_memory(size_t stages, size_t outputs);
 
+/* At least that, as a constant. Each of its four parts, and the whole, may need padding. */
+#define MSENSE_MODEL_MEMORY(stages, outputs)                                                       \
+    (sizeof(msense_model) + (stages) * sizeof(msense_stage) + (outputs) * sizeof(msense_output) +  \
+     ((stages) + 1) * sizeof(uint16_t) + 5 * sizeof(uint64_t))
+
 /* Fills in `buffer_of` and `buffer_count`. */
 void msense_assign_buffers(msense_model *model);
 

@@ -41,6 +41,25 @@ static size_t equal_windows(const msense_flow *flow, size_t index, size_t rows) 
     return count;
 }
 
+/* Helium's vectors flush denormals, which would change a result. A call that met one is repeated
+ * in plain floats, and a stage with state, which cannot be repeated, never uses them. */
+static size_t run_call(const msense_call *call) {
+    const msense_stage_kind *kind = call->stage->kind;
+#if defined(MSENSE_HELIUM)
+    if (kind->pace != MSENSE_FLOWING) {
+        msense_flushed_denormals();
+        const size_t rows = kind->run(call);
+        if (!msense_flushed_denormals() || call->kernels != &msense_helium_kernels)
+            return rows;
+    }
+    msense_call plain = *call;
+    plain.kernels = &msense_pair_kernels;
+    return kind->run(&plain);
+#else
+    return kind->run(call);
+#endif
+}
+
 /* Points the call at a piece of its inputs. */
 static void take_piece(msense_call *call, const msense_flow *first, const msense_flow *second,
                        size_t index, msense_station *station) {
@@ -71,7 +90,7 @@ static void run_by_pieces(msense_call call, const msense_flow *first, const msen
         take_piece(&call, first, second, i, station);
         call.out = station->buffer + written * stage->out.width;
         const bool runs = call.rows > 0 || (call.last && stage->kind->pace == MSENSE_FLOWING);
-        const size_t rows = runs ? stage->kind->run(&call) : 0;
+        const size_t rows = runs ? run_call(&call) : 0;
         for (size_t window = 0; window < call.windows; window++) {
             written += rows;
             if (call.last && cut == 0)
@@ -83,6 +102,27 @@ static void run_by_pieces(msense_call call, const msense_flow *first, const msen
     for (; cut > 0 && ended * cut < written; ended++)
         station->ends[ended] = (ended + 1) * cut;
     station->flow = (msense_flow){station->buffer, written, station->ends, ended};
+}
+
+/* In place of the `windows` stage's own call, which would hold each window until it is whole. */
+static void pass_windows(const msense_call *call, msense_station *station) {
+    const msense_cut cut = call->stage->cut;
+    const size_t width = call->stage->out.width;
+    msense_flow *flow = &station->flow;
+    *flow = (msense_flow){station->buffer, 0, station->ends, 0};
+    for (size_t row = 0; row < call->rows;) {
+        const bool inside = station->held < cut.length;
+        const size_t count =
+            msense_min((inside ? cut.length : cut.hop) - station->held, call->rows - row);
+        if (inside) {
+            msense_copy(call->out + flow->rows * width, call->in[0] + row * width, count * width);
+            flow->rows += count;
+            if (station->held + count == cut.length)
+                station->ends[flow->end_count++] = flow->rows;
+        }
+        station->held = (station->held + count) % cut.hop;
+        row += count;
+    }
 }
 
 static void run_stage(msense_stream *stream, size_t index) {
@@ -98,13 +138,34 @@ static void run_stage(msense_stream *stream, size_t index) {
                               .state = station->state,
                               .scratch = stream->scratch};
     station->cost.rows += first->rows;
-    if (stage->out.pacer == index + 1) {
+    if (stage->out.pacer != index + 1)
+        run_call(&call);
+    else if (station->passes)
+        pass_windows(&call, station);
+    else
         run_by_pieces(call, first, second, station);
+}
+
+/* A value has its input's rows and ends, unless its stage sets a pace of its own. */
+static void advance(msense_stream *stream, size_t value) {
+    const msense_stage *stage = &stream->model->stages[value - 1];
+    msense_station *station = &stream->stations[value];
+    station->flow = stream->stations[stage->input[0]].flow;
+    station->flow.data = station->buffer;
+    if (station->flow.rows == 0 && (station->flow.end_count == 0 || stage->out.pacer != value))
         return;
-    }
-    if (call.rows > 0)
-        stage->kind->run(&call);
-    station->flow = (msense_flow){station->buffer, first->rows, first->ends, first->end_count};
+    uint32_t (*const clock)(void) = stream->config.clock;
+    const uint32_t start = clock ? clock() : 0;
+    run_stage(stream, value - 1);
+    if (clock)
+        station->cost.ticks += clock() - start;
+}
+
+/* A new clip numbers its sliding windows from 0, and drops the one that was unfinished. */
+static void end_sliding_windows(msense_stream *stream) {
+    for (size_t value = 1; value <= stream->model->stage_count; value++)
+        if (stream->model->stages[value - 1].out.cutter != 0)
+            msense_clear_station(&stream->stations[value]);
 }
 
 static msense_status deliver(msense_stream *stream, size_t output, msense_sink sink,
@@ -127,27 +188,18 @@ static msense_status deliver(msense_stream *stream, size_t output, msense_sink s
 
 msense_status msense_step(msense_stream *stream, msense_sink sink, msense_error *error) {
     const msense_model *model = stream->model;
-    uint32_t (*const clock)(void) = stream->config.clock;
     for (size_t value = 0; value <= model->stage_count; value++) {
         msense_station *station = &stream->stations[value];
-        if (value > 0) {
-            const msense_flow *input = &stream->stations[model->stages[value - 1].input[0]].flow;
-            if (input->rows == 0 && input->end_count == 0) {
-                station->flow = (msense_flow){.data = station->buffer};
-                continue;
-            }
-            const uint32_t start = clock ? clock() : 0;
-            run_stage(stream, value - 1);
-            station->cost.ticks += clock ? clock() - start : 0;
-        }
+        if (value > 0)
+            advance(stream, value);
+        if (station->flow.rows == 0 && station->flow.end_count == 0)
+            continue;
         for (size_t output = 0; output < model->output_count; output++)
             if (model->outputs[output].value == value)
                 MSENSE_TRY(deliver(stream, output, sink, error));
         station->windows += station->flow.end_count;
     }
-    for (size_t value = 1; stream->stations[0].flow.end_count > 0 && value <= model->stage_count;
-         value++)
-        if (msense_shape_of(model, value)->cutter != 0)
-            stream->stations[value].windows = 0;
+    if (stream->stations[0].flow.end_count > 0)
+        end_sliding_windows(stream);
     return MSENSE_OK;
 }

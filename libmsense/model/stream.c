@@ -5,10 +5,7 @@ void msense_stream_reset(msense_stream *stream) {
     stream->clip_rows = 0;
     for (size_t value = 0; value <= stream->model->stage_count; value++) {
         msense_station *station = &stream->stations[value];
-        if (station->state_size > 0)
-            memset(station->state, 0, station->state_size);
-        station->held = 0;
-        station->windows = 0;
+        msense_clear_station(station);
         station->cost = (msense_stage_cost){0};
     }
 }

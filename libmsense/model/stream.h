@@ -23,14 +23,24 @@ typedef struct msense_station {
     void *state;
     size_t state_size;
     float *window; /* for a stage that takes whole windows: the rows so far of an unfinished one */
-    size_t held;
+    size_t held;   /* those rows; or for a stage that passes windows on, the rows since one began */
+    bool passes;
     uint64_t windows; /* ended so far */
     msense_stage_cost cost;
 } msense_station;
 
+/* Forgets all but the cost. */
+static inline void msense_clear_station(msense_station *station) {
+    if (station->state_size > 0)
+        memset(station->state, 0, station->state_size);
+    station->held = 0;
+    station->windows = 0;
+}
+
 struct msense_stream {
     const msense_model *model;
     const msense_kernels *kernels;
+    size_t lanes; /* that the workspace is laid out for */
     msense_stream_config config;
     size_t clip_limit; /* the config's longest clip where that matters, or else SIZE_MAX */
     size_t clip_rows;  /* pushed since the last flush */
@@ -47,6 +57,10 @@ typedef struct msense_extent {
 
 msense_extent msense_extent_of(const msense_model *model, const msense_stream_config *config,
                                size_t value);
+
+/* What msense_stream_data_size leaves out, because it depends on the size of a pointer. */
+#define MSENSE_STREAM_RECORDS(stages)                                                              \
+    (sizeof(msense_stream) + ((stages) + 1) * sizeof(msense_station))
 
 /* Takes the flow of value 0 through all stages, and hands the outputs to the sink. */
 msense_status msense_step(msense_stream *stream, msense_sink sink, msense_error *error);

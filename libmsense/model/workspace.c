@@ -37,9 +37,27 @@ static uint64_t most_rows(const msense_stage *stage, uint64_t rows) {
     return capped(stage->kind->most_rows ? stage->kind->most_rows(stage, rows) : rows);
 }
 
-/* Sliding windows always lie whole within a step; clips may have to be gathered over several. */
-static bool gathers(const msense_stage *stage) {
-    return stage->kind->pace == MSENSE_WHOLE_WINDOW && stage->in[0].cutter == 0;
+/* Holding a window of raw samples would take most of a microcontroller's memory. Windows that do
+ * not overlap can be passed on as they come, like clips, provided that the unfinished one at the
+ * end of a clip shows in no output. */
+static bool passes_windows(const msense_model *model, const msense_stream_config *config,
+                           size_t cutter) {
+    const msense_stage *stage = &model->stages[cutter - 1];
+    bool passes = stage->kind->id == MSENSE_WINDOWS_ID && stage->cut.hop >= stage->cut.length &&
+                  config->step_rows < stage->cut.length;
+    for (size_t i = 0; passes && i < model->output_count; i++) {
+        const msense_shape *shape = msense_shape_of(model, model->outputs[i].value);
+        passes = shape->cutter != cutter || shape->per_window;
+    }
+    return passes;
+}
+
+/* Windows that were held lie whole within a step; others may have to be gathered over several. */
+static bool gathers(const msense_model *model, const msense_stream_config *config,
+                    const msense_stage *stage) {
+    const size_t cutter = stage->in[0].cutter;
+    return stage->kind->pace == MSENSE_WHOLE_WINDOW &&
+           (cutter == 0 || passes_windows(model, config, cutter));
 }
 
 msense_extent msense_extent_of(const msense_model *model, const msense_stream_config *config,
@@ -50,7 +68,9 @@ msense_extent msense_extent_of(const msense_model *model, const msense_stream_co
 
     const msense_stage *stage = &model->stages[pacer - 1];
     const msense_extent in = msense_extent_of(model, config, stage->input[0]);
-    const uint64_t held = gathers(stage) ? in.window_rows : 0;
+    if (passes_windows(model, config, pacer))
+        return (msense_extent){in.step_rows, in.step_rows / stage->cut.hop + 2, stage->cut.length};
+    const uint64_t held = gathers(model, config, stage) ? in.window_rows : 0;
     /* A step has at most as many pieces as ends, and each piece is a call. */
     const uint64_t rows =
         most_rows(stage, in.step_rows + held) + (in.step_ends - 1) * most_rows(stage, 0);
@@ -72,17 +92,31 @@ static uint64_t buffer_bytes(const msense_model *model, const msense_stream_conf
     return most;
 }
 
+static msense_needs needs_of(const msense_stage *stage, uint64_t rows, size_t lanes) {
+    if (!stage->kind->needs)
+        return (msense_needs){0};
+    msense_needs needs = stage->kind->needs(stage, rows, lanes);
+    if (lanes == 4) { /* Helium falls back on pairs */
+        const msense_needs other = stage->kind->needs(stage, rows, 2);
+        needs.state = other.state > needs.state ? other.state : needs.state;
+        needs.scratch = other.scratch > needs.scratch ? other.scratch : needs.scratch;
+    }
+    return needs;
+}
+
 /* Takes what one stage keeps to itself, and returns the scratch that it needs. */
 static uint64_t lay_out_stage(const msense_stream *plan, size_t index, msense_layout *layout,
                               msense_station *station) {
     const msense_stage *stage = &plan->model->stages[index];
     const msense_extent in = msense_extent_of(plan->model, &plan->config, stage->input[0]);
     const bool whole = stage->kind->pace == MSENSE_WHOLE_WINDOW;
-    msense_needs needs = {0};
-    const bool within_window = stage->kind->pace == MSENSE_FLOWING && stage->in[0].cutter != 0;
-    if (stage->kind->needs)
-        needs = stage->kind->needs(stage, whole || within_window ? in.window_rows : in.step_rows,
-                                   plan->kernels->lanes);
+    const bool within_window = stage->kind->pace == MSENSE_FLOWING && stage->in[0].cutter != 0 &&
+                               in.window_rows < in.step_rows;
+    station->passes = passes_windows(plan->model, &plan->config, index + 1);
+    const msense_needs needs =
+        station->passes
+            ? (msense_needs){0}
+            : needs_of(stage, whole || within_window ? in.window_rows : in.step_rows, plan->lanes);
 
     station->state = msense_layout_take(layout, needs.state);
     station->state_size = (size_t)needs.state;
@@ -90,7 +124,7 @@ static uint64_t lay_out_stage(const msense_stream *plan, size_t index, msense_la
         station->ends = msense_layout_take(
             layout,
             msense_extent_of(plan->model, &plan->config, index + 1).step_ends * sizeof(size_t));
-    if (gathers(stage))
+    if (gathers(plan->model, &plan->config, stage))
         station->window =
             msense_layout_take(layout, in.window_rows * stage->in[0].width * sizeof(float));
     return needs.scratch;
@@ -131,7 +165,8 @@ static msense_stream *lay_out(const msense_stream *plan, msense_layout *layout) 
 
 static bool holds_clips(const msense_model *model) {
     for (size_t i = 0; i < model->stage_count; i++)
-        if (gathers(&model->stages[i]))
+        if (model->stages[i].kind->pace == MSENSE_WHOLE_WINDOW &&
+            model->stages[i].in[0].cutter == 0)
             return true;
     return false;
 }
@@ -149,11 +184,13 @@ static msense_status plan_stream(const msense_model *model, const msense_stream_
     for (size_t i = 0; i < model->stage_count; i++)
         if (model->stages[i].cut.length > 0) /* its windows are numbered within their clip */
             plan->config.step_clips = 1;
-    return msense_find_kernels(config->simd, &plan->kernels, error);
+    MSENSE_TRY(msense_find_kernels(config->simd, &plan->kernels, error));
+    plan->lanes = plan->kernels->lanes;
+    return MSENSE_OK;
 }
 
 static msense_layout layout_for(const msense_stream *plan, void *workspace) {
-    return msense_layout_over(workspace, msense_max(plan->kernels->lanes * sizeof(float), 8));
+    return msense_layout_over(workspace, msense_max(plan->lanes * sizeof(float), 8));
 }
 
 msense_stream_config msense_stream_defaults(float rate) {
@@ -170,6 +207,20 @@ msense_status msense_stream_size(const msense_model *model, const msense_stream_
     MSENSE_TRY(plan_stream(model, config, &plan, error));
     msense_layout layout = layout_for(&plan, NULL);
     lay_out(&plan, &layout);
+    return msense_layout_size(&layout, needed, error);
+}
+
+msense_status msense_stream_data_size(const msense_model *model, const msense_stream_config *config,
+                                      size_t lanes, size_t *needed, msense_error *error) {
+    MSENSE_REQUIRE(lanes >= 1 && lanes <= 16 && (lanes & (lanes - 1)) == 0,
+                   "lanes must be 1, 2, 4, 8 or 16");
+    msense_stream plan;
+    MSENSE_TRY(plan_stream(model, config, &plan, error));
+    plan.lanes = lanes;
+    msense_layout layout = layout_for(&plan, NULL);
+    lay_out(&plan, &layout);
+    layout.used += layout.alignment; /* records of another size are padded differently */
+    layout.used -= MSENSE_STREAM_RECORDS(model->stage_count);
     return msense_layout_size(&layout, needed, error);
 }
 

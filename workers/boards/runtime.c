@@ -42,8 +42,7 @@ __attribute__((noinline)) void board_forget_stack(void) {
 }
 
 static void report(const char *text) {
-    for (; *text; text++)
-        board_transfer(BOARD_ERRORS, (uintptr_t)text, 1);
+    transfer_all(BOARD_ERRORS, (uintptr_t)text, __builtin_strlen(text));
 }
 
 void board_fail(const char *message) {

@@ -2,33 +2,60 @@
 #pragma once
 #include "kernels/body/spectra.h"
 
-/* Centres, pre-emphasises, tapers and pads a frame. Returns its energy when only centred. */
-INLINE vf shape_frame(const msense_filterbank *bank, vf *x, size_t length) {
-    const vf mean = bank->spectrum.remove_mean ? mean_of(x, length) : vsplat(0);
-    const float preemphasis = bank->preemphasis;
-    const float *taper = bank->spectrum.taper;
-    vf energy = vsplat(0);
-    vf previous = x[0] - mean;
-    for (size_t n = 0; n < length; n++) {
-        const vf sample = x[n] - mean;
-        energy += sample * sample;
-        x[n] = (sample - previous * preemphasis) * taper[n];
-        previous = sample;
+enum { SAMPLES_AT_ONCE = 4 };
+
+typedef struct shaping {
+    column_source samples;
+    vf mean;
+    vf previous; /* centred */
+    vf energy;
+} shaping;
+
+/* All loads come before any store, which leaves the compiler free to interleave the samples. */
+INLINE void shape_samples(const msense_filterbank *bank, shaping *s, size_t n, size_t count,
+                          vf *x) {
+    vf shaped[SAMPLES_AT_ONCE];
+    UNROLL
+    for (size_t i = 0; i < count; i++) {
+        const vf sample = column_at(&s->samples, n + i) - s->mean;
+        s->energy += sample * sample;
+        shaped[i] = (sample - s->previous * bank->preemphasis) * bank->spectrum.taper[n + i];
+        s->previous = sample;
     }
-    for (size_t n = length; n < bank->spectrum.fft.length; n++)
-        x[n] = vsplat(0);
-    return energy;
+    UNROLL
+    for (size_t i = 0; i < count; i++)
+        x[n + i] = shaped[i];
 }
 
-static void bands(const msense_filterbank *bank, msense_matrix frames, float *out, void *scratch) {
+/* Centres, pre-emphasises, tapers and pads the frames from `first` on, into x. Returns their
+ * energy when only centred. */
+INLINE vf shape_frames(const msense_filterbank *bank, msense_matrix frames, size_t first, vf *x) {
+    shaping s = {.samples = columns_of(frames, first, x)};
+    if (bank->spectrum.remove_mean)
+        s.mean = mean_of(&s.samples, frames.width);
+    s.previous = column_at(&s.samples, 0) - s.mean;
+    size_t n = 0;
+    for (; n + SAMPLES_AT_ONCE <= frames.width; n += SAMPLES_AT_ONCE)
+        shape_samples(bank, &s, n, SAMPLES_AT_ONCE, x);
+    NO_UNROLL
+    for (; n < frames.width; n++)
+        shape_samples(bank, &s, n, 1, x);
+    for (; n < bank->spectrum.fft.length; n++)
+        x[n] = vsplat(0);
+    return s.energy;
+}
+
+static void bands(const msense_filterbank *settings, msense_matrix frames, float *out,
+                  void *scratch) {
+    const msense_filterbank copy = *settings; /* which no store can change */
+    const msense_filterbank *bank = &copy;
     const fft_buffers buffers = fft_buffers_in(&bank->spectrum.fft, scratch);
     vf *x = (vf *)buffers.signal;
     vf *powers = buffers.rest;
     const size_t width = bank->bands + 1;
     for (size_t first = 0; first < frames.rows; first += LANES) {
-        gather_columns(frames, first, x, 1);
-        powers[bank->bands] = shape_frame(bank, x, frames.width) * bank->gain;
-        power_spectrum(&bank->spectrum.fft, buffers);
+        powers[bank->bands] = shape_frames(bank, frames, first, x) * bank->gain;
+        power_spectrum(&settings->spectrum.fft, buffers);
 
         for (size_t bin = 0; bank->added_power != 0 && bin <= bank->spectrum.fft.length / 2; bin++)
             x[bin] += bank->added_power * 4 / bank->gain;
@@ -36,9 +63,12 @@ static void bands(const msense_filterbank *bank, msense_matrix frames, float *ou
         const float *weights = bank->weights;
         for (size_t band = 0; band < bank->bands; band++) {
             const vf *bins = x + bank->spans[2 * band];
+            const size_t count = bank->spans[2 * band + 1];
             vf sum = vsplat(0);
-            for (size_t bin = 0; bin < bank->spans[2 * band + 1]; bin++)
-                sum += bins[bin] * *weights++;
+            NO_UNROLL
+            for (size_t bin = 0; bin < count; bin++)
+                sum += bins[bin] * weights[bin];
+            weights += count;
             powers[band] = sum * (bank->gain / 4);
         }
         scatter_columns(powers, width, out + first * width, frames.rows - first);

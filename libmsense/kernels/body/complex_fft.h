@@ -8,6 +8,12 @@ typedef struct vc {
     vf im;
 } vc;
 
+/* Where vc is passed in memory, clang forgets the alignment of an array's element that is given as
+ * an argument, and on Hexagon then loads it byte by byte. */
+INLINE vc point_at(const vc *x, size_t index) {
+    return (vc){x[index].re, x[index].im};
+}
+
 INLINE vc plus(vc a, vc b) {
     return (vc){a.re + b.re, a.im + b.im};
 }
@@ -95,9 +101,9 @@ INLINE void dft8(vc *x) {
     }
 }
 
-/* Transforms `radix` points. Output k is multiplied by roots[k x root_step], if there are roots. */
+/* Transforms `radix` points. Output k is multiplied by roots[k x root_step], if `twiddled`. */
 INLINE void butterfly(size_t radix, const vc *in, size_t in_stride, vc *out, size_t out_stride,
-                      const msense_complex *roots, size_t root_step) {
+                      bool twiddled, const msense_complex *roots, size_t root_step) {
     vc x[8];
     UNROLL
     for (size_t k = 0; k < radix; k++)
@@ -113,21 +119,25 @@ INLINE void butterfly(size_t radix, const vc *in, size_t in_stride, vc *out, siz
     else if (radix == 8)
         dft8(x);
     UNROLL
+    for (size_t k = 1; k < radix; k++)
+        if (twiddled)
+            x[k] = times(x[k], roots[k * root_step]);
+    UNROLL
     for (size_t k = 0; k < radix; k++)
-        out[k * out_stride] = roots && k > 0 ? times(x[k], roots[k * root_step]) : x[k];
+        out[k * out_stride] = x[k];
 }
 
 /* Turns one transform of radix x part points into `radix` transforms of `part` points. */
 INLINE void divide(size_t radix, vc *x, size_t part, const msense_complex *roots, size_t stride) {
-    butterfly(radix, x, part, x, part, NULL, 0);
+    butterfly(radix, x, part, x, part, false, NULL, 0);
     for (size_t j = 1; j < part; j++)
-        butterfly(radix, x + j, part, x + j, part, roots, j * stride);
+        butterfly(radix, x + j, part, x + j, part, true, roots, j * stride);
 }
 
 /* Finishes `count` neighbouring transforms of `size` points, whose outputs interleave. */
 INLINE void finish(size_t size, size_t count, const vc *x, vc *out, size_t stride) {
     for (size_t i = 0; i < count; i++)
-        butterfly(size, x + i * size, 1, out + i * stride, count * stride, NULL, 0);
+        butterfly(size, x + i * size, 1, out + i * stride, count * stride, false, NULL, 0);
 }
 
 /* Transforms `count` neighbouring runs of `size` points, which it overwrites. Bin k of run i goes
@@ -173,12 +183,12 @@ static void complex_fft(const msense_fft_plan *plan, void *signal, void *spectru
         return;
     }
     for (size_t k = 0; k < plan->size; k++)
-        x[k] = k < plan->points ? times(x[k], plan->chirp[k]) : (vc){0};
+        x[k] = k < plan->points ? times(point_at(x, k), plan->chirp[k]) : (vc){0};
     transform(x, 1, plan->size, out, 1, plan->roots);
     /* Conjugating before and after makes the second transform an inverse one. */
     for (size_t k = 0; k < plan->size; k++)
-        x[k] = conjugate(times(out[k], plan->chirp_spectrum[k]));
+        x[k] = conjugate(times(point_at(out, k), plan->chirp_spectrum[k]));
     transform(x, 1, plan->size, out, 1, plan->roots);
     for (size_t k = 0; k < plan->points; k++)
-        out[k] = times(conjugate(out[k]), plan->chirp[k]);
+        out[k] = times(conjugate(point_at(out, k)), plan->chirp[k]);
 }

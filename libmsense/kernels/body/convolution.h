@@ -5,9 +5,10 @@
 
 /* Copies in whole vectors. What spills over is written again by the next copy, or lies in slack. */
 INLINE void copy_spilling(uint8_t *to, const uint8_t *from, size_t size) {
-    if (LANES == 1)
-        memcpy(to, from, size);
-    else if (size <= 16)
+#if LANES <= 2
+    memcpy(to, from, size);
+#else
+    if (size <= 16)
         __builtin_memcpy(to, from, 16);
     else
         for (size_t i = 0; i < size; i += sizeof(vf)) {
@@ -17,6 +18,7 @@ INLINE void copy_spilling(uint8_t *to, const uint8_t *from, size_t size) {
                     : "+" VECTOR_REGISTER(bytes)); /* or compilers make the loop a call to memcpy */
             __builtin_memcpy(to + i, &bytes, sizeof bytes);
         }
+#endif
 }
 
 static void patches(const msense_tile *tile, const msense_patching *patching, void *out) {

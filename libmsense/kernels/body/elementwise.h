@@ -6,6 +6,7 @@ static bool all_finite(const float *values, size_t count) {
     /* Adding 1 to an exponent of all ones carries into the sign. */
     vu carries = {0};
     size_t i = 0;
+    UNROLL_PAIRS
     for (; i + LANES <= count; i += LANES)
         carries |= ((vu)vbits(vload(values + i)) & 0x7f800000U) + 0x00800000U;
     carries |= ((vu)vbits(vload_first(values + i, count - i)) & 0x7f800000U) + 0x00800000U;
@@ -23,32 +24,79 @@ static void from_pcm(const int16_t *pcm, size_t count, float *out) {
         out[i] = (float)pcm[i] * 0x1p-15F;
 }
 
+enum { SCALED_VECTORS = 8 };
+
+/* Whole blocks of a row, at addresses aligned for vectors. Returns the columns done. */
+INLINE size_t scale_blocks(const vf *x, const vf *offsets, const vf *gains, size_t width, vf *out) {
+    const size_t blocks = width / SCALED_VECTORS / LANES;
+    NO_UNROLL
+    for (size_t n = blocks; n > 0; n--) {
+        vf block[SCALED_VECTORS];
+        UNROLL
+        for (size_t v = 0; v < SCALED_VECTORS; v++)
+            block[v] = (*x++ - *offsets++) * *gains++;
+        UNROLL
+        for (size_t v = 0; v < SCALED_VECTORS; v++)
+            *out++ = block[v];
+    }
+    return blocks * SCALED_VECTORS * LANES;
+}
+
 static void scale(msense_matrix rows, const float *offsets, const float *gains, float *out) {
-    for (size_t start = 0; start < rows.rows * rows.width; start += rows.width)
-        for (size_t i = 0; i < rows.width; i += LANES) {
+    for (size_t row = 0; row < rows.rows; row++, out += rows.width) {
+        const float *in = rows.data + row * rows.width;
+        size_t i = 0;
+        /* Pairs move in one instruction only where they are aligned. */
+        if (LANES == 2 &&
+            ((uintptr_t)in | (uintptr_t)offsets | (uintptr_t)gains | (uintptr_t)out) % sizeof(vf) ==
+                0)
+            i = scale_blocks((const vf *)in, (const vf *)offsets, (const vf *)gains, rows.width,
+                             (vf *)out);
+        for (; i < rows.width; i += LANES) {
             const size_t left = rows.width - i;
-            const vf x = vload_up_to(rows.data + start + i, left) - vload_up_to(offsets + i, left);
-            vstore_up_to(out + start + i, x * vload_up_to(gains + i, left), left);
+            const vf x = vload_up_to(in + i, left) - vload_up_to(offsets + i, left);
+            vstore_up_to(out + i, x * vload_up_to(gains + i, left), left);
         }
+    }
+}
+
+enum { DELTA_VECTORS = 4 };
+
+/* One derivative of `vectors` neighbouring vectors, the last of which has `left` columns. Taps sum
+ * to 0, so taking the middle off changes only the rounding: it makes a constant's slope exactly 0.
+ */
+INLINE void derive(const float *run, size_t width, const float *taps, size_t span, size_t vectors,
+                   size_t left, float *restrict middle_out, float *restrict out) {
+    vf middle[DELTA_VECTORS];
+    vf sums[DELTA_VECTORS] = {0};
+    UNROLL
+    for (size_t v = 0; v < vectors; v++)
+        middle[v] = vload_up_to(run + span / 2 * width + v * LANES, left);
+    NO_UNROLL
+    for (size_t tap = 0; tap < span; tap++, run += width) {
+        UNROLL
+        for (size_t v = 0; v < vectors; v++)
+            sums[v] += (vload_up_to(run + v * LANES, left) - middle[v]) * taps[tap];
+    }
+    UNROLL
+    for (size_t v = 0; v < vectors; v++) {
+        vstore_up_to(middle_out + v * LANES, middle[v], left);
+        vstore_up_to(out + v * LANES, sums[v], left);
+    }
 }
 
 static void deltas(msense_matrix rows, const float *taps, size_t order, size_t span, float *out) {
     const size_t width = rows.width;
     for (size_t row = 0; row + span <= rows.rows; row++, out += (order + 1) * width)
-        for (size_t i = 0; i < width; i += LANES) {
-            const size_t left = width - i;
-            const float *run = rows.data + row * width + i;
-            const vf middle = vload_up_to(run + span / 2 * width, left);
-            vstore_up_to(out + i, middle, left);
-            for (size_t derivative = 0; derivative < order; derivative++) {
-                /* Taps sum to 0, so taking the middle off changes only the rounding: it makes the
-                 * slope of a constant exactly 0. */
-                vf sum = vsplat(0);
-                for (size_t tap = 0; tap < span; tap++)
-                    sum += (vload_up_to(run + tap * width, left) - middle) *
-                           taps[derivative * span + tap];
-                vstore_up_to(out + (derivative + 1) * width + i, sum, left);
-            }
+        for (size_t derivative = 0; derivative < order; derivative++) {
+            const float *run = rows.data + row * width;
+            const float *own_taps = taps + derivative * span;
+            float *slopes = out + (derivative + 1) * width;
+            size_t i = 0;
+            for (; i + DELTA_VECTORS * LANES <= width; i += DELTA_VECTORS * LANES)
+                derive(run + i, width, own_taps, span, DELTA_VECTORS, LANES, out + i, slopes + i);
+            for (; i < width; i += LANES)
+                derive(run + i, width, own_taps, span, 1, width - i, out + i, slopes + i);
         }
 }
 

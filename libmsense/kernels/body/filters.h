@@ -3,7 +3,7 @@
 #include "kernels/body/vector.h"
 
 /* Sections that run together, so that the processor can overlap their chains of latency. */
-enum { MOST_SECTIONS = LANES == 1 ? 2 : 4 };
+enum { MOST_SECTIONS = LANES <= 2 ? 2 : 4 };
 
 /* A decaying state would become denormal: slow, and flushed to zero by some processors only. */
 enum { ZEROING_INTERVAL = 32 };

@@ -3,7 +3,7 @@
 #pragma once
 #include "kernels/body/vector.h"
 
-enum { WALKS = LANES == 1 ? 2 : 8 };
+enum { WALKS = LANES <= 2 ? 2 : 8 };
 
 /* Walks from `forks` to leaves, with rows that are `row_stride` floats apart. */
 INLINE void walk(const msense_trees *trees, const msense_fork **forks, const float *row,

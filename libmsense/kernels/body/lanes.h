@@ -3,28 +3,64 @@
 #pragma once
 #include "kernels/body/vector.h"
 
-/* For rows that start `hop` floats apart. */
-static void gather_spaced(msense_matrix rows, size_t hop, size_t first, vf *columns,
+/* Up to a vector of each row, from `column` on, of which `left` are within the row. */
+INLINE void gather_square(const float *const *starts, size_t column, size_t left, vf *columns,
                           size_t column_stride) {
-    const float *from = rows.data + first * hop;
-    const size_t last = rows.rows - first - 1;
-    for (size_t column = 0; column < rows.width; column += LANES) {
-        const size_t left = rows.width - column;
-        vf block[LANES];
-        UNROLL
-        for (size_t i = 0; i < LANES; i++)
-            block[i] = vload_up_to(from + msense_min(i, last) * hop + column, left);
-        vtranspose(block);
-        UNROLL
-        for (size_t i = 0; i < LANES; i++)
-            if (i < left)
-                columns[(column + i) * column_stride] = block[i];
-    }
+    vf block[LANES];
+    UNROLL
+    for (size_t i = 0; i < LANES; i++)
+        block[i] = vload_up_to(starts[i] + column, left);
+    vtranspose(block);
+    UNROLL
+    for (size_t i = 0; i < LANES; i++)
+        if (i < left)
+            columns[(column + i) * column_stride] = block[i];
+}
+
+/* For rows that start `hop` floats apart. */
+static void gather_spaced(msense_matrix rows, size_t hop, size_t first, vf *restrict columns,
+                          size_t column_stride) {
+    const float *starts[LANES];
+    UNROLL
+    for (size_t i = 0; i < LANES; i++)
+        starts[i] = rows.data + msense_min(first + i, rows.rows - 1) * hop;
+    size_t column = 0;
+    UNROLL_PAIRS
+    for (; column + LANES <= rows.width; column += LANES)
+        gather_square(starts, column, LANES, columns, column_stride);
+    if (column < rows.width)
+        gather_square(starts, column, rows.width - column, columns, column_stride);
 }
 
 /* columns[c] gets column c of the rows from `first` on. Spare lanes repeat the last row. */
 INLINE void gather_columns(msense_matrix rows, size_t first, vf *columns, size_t column_stride) {
     gather_spaced(rows, rows.width, first, columns, column_stride);
+}
+
+/* Columns to be read in order. Wide vectors are gathered first; one or two lanes are as cheap to
+ * read from the rows where they lie. */
+typedef struct column_source {
+    const vf *gathered; /* or NULL */
+    const float *first_row;
+    const float *last_row;
+} column_source;
+
+INLINE column_source columns_of(msense_matrix rows, size_t first, vf *room) {
+    if (LANES > 2) {
+        gather_columns(rows, first, room, 1);
+        return (column_source){.gathered = room};
+    }
+    return (column_source){NULL, rows.data + first * rows.width,
+                           rows.data + msense_min(first + 1, rows.rows - 1) * rows.width};
+}
+
+INLINE vf column_at(const column_source *source, size_t n) {
+    if (LANES > 2 || source->gathered)
+        return source->gathered[n];
+    lanes column;
+    column.lane[LANES - 1] = source->last_row[n];
+    column.lane[0] = source->first_row[n];
+    return column.floats;
 }
 
 /* Writes the lanes as rows of `width` floats: as many of them as there are `rows_left`. */

@@ -1,5 +1,5 @@
-/* Our own exp and log, since no two C libraries round them alike. Both are within 2 units in the
- * last place. */
+/* Our own exp, log and cube root, since no two C libraries round them alike. All are within 2 units
+ * in the last place. */
 #pragma once
 #include "kernels/body/vector.h"
 
@@ -49,4 +49,21 @@ INLINE vf vlog(vf x) {
     const vf tail = ((square * (2.F / 9) + 2.F / 7) * square + 2.F / 5) * square + 2.F / 3;
     const vf exponent = VCONVERT(n, vf) + x * 0;
     return exponent * LN2_HIGH + (s + s + (s * square * tail + exponent * LN2_LOW));
+}
+
+/* x^(1/3 + excess), for positive, normal x and an excess of at most 4e-6 either way. An infinity or
+ * a NaN gives no finite number. Exact. */
+INLINE vf vcbrt(vf x, float excess) {
+    /* A float's bits are nearly its logarithm, which gives x^(-1/3) within 4%. */
+    const vf bits = VCONVERT(vbits(x), vf);
+    vf inverse = vfrom_bits(VCONVERT(0x54a223b4p0F - bits * (1.F / 3), vi));
+
+    /* Both steps are the start of a binomial series in how far x inverse^3 is from 1. */
+    vf miss = 1 - (x * inverse) * (inverse * inverse);
+    inverse *= 1 + miss * (1.F / 3 + miss * (2.F / 9));
+    const vf root = x * inverse * inverse;
+    miss = 1 - root * inverse;
+    const vf rough_log = bits - 0x3f78aa3bp0F; /* in units of ln 2 / 2^23 */
+    return root + root * (miss * (2.F / 3 + miss * (5.F / 9)) +
+                          rough_log * (excess * 0.693147181F * 0x1p-23F));
 }

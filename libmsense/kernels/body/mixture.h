@@ -5,10 +5,10 @@
 #include "kernels/body/math.h"
 
 enum {
-    BLOCK_VECTORS = LANES == 1 ? 1 : TILE_VECTORS,
+    BLOCK_VECTORS = LANES <= 2 ? 1 : TILE_VECTORS,
     TILE_COMPONENTS = 4,
 };
-_Static_assert(TILE_VECTORS <= MSENSE_MIXTURE_VECTORS || LANES == 1,
+_Static_assert(TILE_VECTORS <= MSENSE_MIXTURE_VECTORS || LANES <= 2,
                "scratch is sized by the latter");
 
 typedef struct mixture_block {

@@ -31,9 +31,9 @@ INLINE void multiply_tile(const msense_product *p, size_t row, strip at, size_t 
     vf sums[TALL_ROWS][ROW_VECTORS];
     UNROLL
     for (size_t v = 0; v < vectors; v++) {
-        const vf bias = p->bias
-                            ? vload_up_to(p->bias + at.column + v * LANES, columns_left - v * LANES)
-                            : vsplat(0);
+        const size_t left_here = v + 1 < vectors ? LANES : columns_left - v * LANES;
+        const vf bias =
+            p->bias ? vload_up_to(p->bias + at.column + v * LANES, left_here) : vsplat(0);
         UNROLL
         for (size_t r = 0; r < rows; r++)
             sums[r][v] = bias;
@@ -50,9 +50,11 @@ INLINE void multiply_tile(const msense_product *p, size_t row, strip at, size_t 
              n--, k += p->left.column_stride, right += at.stride) {
             vf weights[ROW_VECTORS];
             UNROLL
-            for (size_t v = 0; v < vectors; v++)
-                weights[v] = vload(right + v * LANES / MSENSE_PANEL * p->right.panel_stride +
-                                   v * LANES % MSENSE_PANEL);
+            for (size_t v = 0; v < vectors; v++) {
+                const float *from = right + v * LANES / MSENSE_PANEL * p->right.panel_stride +
+                                    v * LANES % MSENSE_PANEL;
+                weights[v] = LANES == 2 && vectors == ROW_VECTORS ? *(const vf *)from : vload(from);
+            }
             UNROLL
             for (size_t r = 0; r < rows; r++) {
                 const vf x = vsplat(left[r][k]);
@@ -99,8 +101,10 @@ INLINE strip multiply_strips(const msense_product *p, strip at, size_t end, size
 }
 
 static void multiply_columns(const msense_product *p, strip at, size_t end) {
-    if (p->rows == 1 || TILE_VECTORS >= 8)
-        at = multiply_strips(p, at, end, 8);
+    /* Pairs load in one instruction only where they are aligned, as the widest tile takes them. */
+    const uintptr_t offsets = (uintptr_t)p->right.data | 4 * (at.stride | p->right.panel_stride);
+    if (LANES == 2 ? offsets % sizeof(vf) == 0 : p->rows == 1 || TILE_VECTORS >= ROW_VECTORS)
+        at = multiply_strips(p, at, end, ROW_VECTORS);
     if (p->rows == 1 || TILE_VECTORS >= 4)
         at = multiply_strips(p, at, end, 4);
     at = multiply_strips(p, at, end, 2);

@@ -30,6 +30,12 @@ INLINE void quantize_columns(const msense_rounding *r, msense_matrix rows, size_
 
 static void quantize(const msense_rounding *limits, msense_matrix rows, uint8_t *out,
                      size_t out_stride) {
+#if defined(MSENSE_HVX)
+    if (limits->multipliers || limits->multiplier < 0x1p100F) { /* so denormals round to 0 */
+        msense_quantize_hvx(limits, rows, out, out_stride);
+        return;
+    }
+#endif
     const msense_rounding r = *limits;
     size_t i = 0;
     for (; i + LANES <= rows.width; i += LANES)

@@ -49,11 +49,14 @@ static void power_spectrum(const msense_fft_plan *plan, fft_buffers buffers) {
     vf *power = (vf *)buffers.signal;
     if (plan->length % 2 == 1) {
         for (size_t k = 0; k <= plan->length / 2; k++)
-            power[k] = squared_magnitude(spectrum[k]) * 4;
+            power[k] = squared_magnitude(point_at(spectrum, k)) * 4;
         return;
     }
-    for (size_t k = 0, mirror = plan->points; k <= mirror; k++, mirror--) {
-        const bin_pair bins = separate(spectrum[k], spectrum[mirror], plan->splits[k]);
+    const msense_complex *splits = plan->splits;
+    for (size_t k = 0, points = plan->points; k <= points / 2; k++) {
+        const size_t mirror = points - k;
+        const bin_pair bins =
+            separate(point_at(spectrum, k), point_at(spectrum, mirror), splits[k]);
         power[k] = squared_magnitude(bins.low);
         power[mirror] = squared_magnitude(bins.high);
     }
@@ -64,7 +67,8 @@ static void complex_spectrum(const msense_fft_plan *plan, fft_buffers buffers) {
     transform_samples(plan, buffers);
     vc *spectrum = buffers.spectrum;
     for (size_t k = 0, mirror = plan->points; plan->length % 2 == 0 && k <= mirror; k++, mirror--) {
-        const bin_pair bins = separate(spectrum[k], spectrum[mirror], plan->splits[k]);
+        const bin_pair bins =
+            separate(point_at(spectrum, k), point_at(spectrum, mirror), plan->splits[k]);
         spectrum[k] = scaled(bins.low, 0.5F);
         spectrum[mirror] = scaled(bins.high, 0.5F);
     }

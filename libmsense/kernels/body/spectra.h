@@ -4,16 +4,16 @@
 #include "kernels/body/real_fft.h"
 
 /* Four running sums hide the latency of an add. */
-INLINE vf mean_of(const vf *x, size_t count) {
+INLINE vf mean_of(const column_source *x, size_t count) {
     vf sums[4] = {0};
     size_t n = 0;
     for (; n + 4 <= count; n += 4) {
         UNROLL
         for (size_t i = 0; i < 4; i++)
-            sums[i] += x[n + i];
+            sums[i] += column_at(x, n + i);
     }
     for (; n < count; n++)
-        sums[0] += x[n];
+        sums[0] += column_at(x, n);
     return ((sums[0] + sums[1]) + (sums[2] + sums[3])) / (float)count;
 }
 
@@ -22,7 +22,7 @@ static void remove_mean(vf *x, size_t count) {
     const vf origin = x[0];
     for (size_t n = 0; n < count; n++)
         x[n] -= origin;
-    const vf mean = mean_of(x, count);
+    const vf mean = mean_of(&(column_source){.gathered = x}, count);
     for (size_t n = 0; n < count; n++)
         x[n] -= mean;
 }

@@ -13,6 +13,14 @@ typedef int16_t vpcm __attribute__((vector_size(sizeof(vf) / 2)));
 #define VCONVERT(v, type) __builtin_convertvector(v, type)
 #endif
 
+/* Before a short loop whose count is not known. The cores that work on pairs run in order, so for
+ * them a loop's own instructions and the waits within it are much of its cost. */
+#if LANES == 2
+#define UNROLL_PAIRS PRAGMA(GCC unroll 4)
+#else
+#define UNROLL_PAIRS
+#endif
+
 typedef vf unaligned_vf __attribute__((aligned(4), may_alias));
 
 typedef union lanes {

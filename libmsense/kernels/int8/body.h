@@ -7,11 +7,25 @@
  *     inputs, spread         four inputs, likewise
  *     dot                    adds the four products of each column to its sum
  *     INPUT_SHIFT            what `spread` takes off each input
+ *
+ * It may also define:
+ *
+ *     OWN_SUMS               if it has its own first_sums and store_sums
+ *     UNROLL_DEPTH           a pragma for the innermost loop
+ *     WEIGHT_ALIGNMENT, load_aligned_weights  a quicker load, for strips of several vectors
  */
+#ifndef UNROLL_DEPTH
+#define UNROLL_DEPTH
+#endif
+#ifndef WEIGHT_ALIGNMENT
+#define WEIGHT_ALIGNMENT 1
+#define load_aligned_weights load_weights
+#endif
 
 /* A narrow strip of columns needs more rows to keep the multipliers busy. */
 enum { TALL_ROWS = TILE_ROWS == 1 ? 1 : 8 };
 
+#ifndef OWN_SUMS
 typedef union int_lanes {
     sums vector;
     uint32_t lane[LANES];
@@ -30,6 +44,8 @@ INLINE void store_sums(sums total, float *out, size_t count) {
     for (size_t i = 0; i < count; i++)
         out[i] = (float)(int32_t)lanes.lane[i];
 }
+
+#endif
 
 /* Out of line, like the strips below, so that the tiles have the registers to themselves. */
 static __attribute__((noinline)) void store_narrow(const sums *totals, size_t rows, size_t vectors,
@@ -56,14 +72,16 @@ INLINE void multiply_tile(const msense_int8_product *p, size_t row, size_t colum
     UNROLL
     for (size_t i = 0; i < rows * vectors; i++)
         totals[i / vectors][i % vectors] = start[i % vectors];
-    for (size_t span = 0; span < spans.count; span++)
-        for (size_t k = span * spans.stride, end = k + 4 * spans.length; k < end;
-             k += 4, right += step) {
+    for (size_t span = 0; span < spans.count; span++) {
+        UNROLL_DEPTH
+        for (size_t n = spans.length, k = span * spans.stride; n > 0; n--, k += 4, right += step) {
             weights w[TILE_VECTORS];
             UNROLL
-            for (size_t v = 0; v < vectors; v++)
-                w[v] = load_weights(right + v * LANES / MSENSE_INT8_PANEL * panel_bytes +
-                                    4 * (v * LANES % MSENSE_INT8_PANEL));
+            for (size_t v = 0; v < vectors; v++) {
+                const int8_t *from = right + v * LANES / MSENSE_INT8_PANEL * panel_bytes +
+                                     4 * (v * LANES % MSENSE_INT8_PANEL);
+                w[v] = vectors > 1 ? load_aligned_weights(from) : load_weights(from);
+            }
             UNROLL
             for (size_t r = 0; r < rows; r++) {
                 uint32_t four;
@@ -75,6 +93,7 @@ INLINE void multiply_tile(const msense_int8_product *p, size_t row, size_t colum
                     totals[r][v] = dot(totals[r][v], x, w[v]);
             }
         }
+    }
     float *out = p->out + row * p->columns + column;
     const size_t columns = p->columns;
     if (columns - column < vectors * LANES) {
@@ -129,9 +148,10 @@ STRIPS(double_strips, 2)
 STRIPS(single_strips, 1)
 
 INLINE void multiply_columns(const msense_int8_product *p, size_t column, size_t end, size_t step) {
-    if (column + (TILE_VECTORS - 1) * (size_t)LANES < end)
+    const bool aligned = ((uintptr_t)p->weights | step) % WEIGHT_ALIGNMENT == 0;
+    if (aligned && column + (TILE_VECTORS - 1) * (size_t)LANES < end)
         column = wide_strips(p, column, end, step);
-    if (TILE_VECTORS > 2 && column + LANES < end)
+    if (aligned && TILE_VECTORS > 2 && column + LANES < end)
         column = double_strips(p, column, end, step);
     if (column < end)
         single_strips(p, column, end, step);

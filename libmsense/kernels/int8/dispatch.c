@@ -1,4 +1,4 @@
-#include "kernels/int8.h"
+#include "kernels/kernels.h"
 
 #if defined(__aarch64__) && defined(__linux__)
 #include <sys/auxv.h>
@@ -7,6 +7,18 @@
 #define HAS_SDOT true
 #else
 #define HAS_SDOT false
+#endif
+
+#if defined(MSENSE_HVX)
+#define WITHOUT_FLOAT_VECTORS msense_int8_hvx
+#elif defined(__hexagon__)
+#define WITHOUT_FLOAT_VECTORS msense_int8_hexagon
+#elif defined(MSENSE_HELIUM)
+#define WITHOUT_FLOAT_VECTORS msense_int8_helium
+#elif defined(MSENSE_ARM_DSP)
+#define WITHOUT_FLOAT_VECTORS msense_int8_arm_dsp
+#else
+#define WITHOUT_FLOAT_VECTORS msense_int8_plain
 #endif
 
 msense_int8_kernel *msense_int8_kernel_for(msense_simd simd) {
@@ -18,10 +30,18 @@ msense_int8_kernel *msense_int8_kernel_for(msense_simd simd) {
 #elif defined(__aarch64__)
     if (simd == MSENSE_SIMD_NEON)
         return HAS_SDOT ? msense_int8_sdot : msense_int8_neon;
-#elif defined(__HVX__) && __HVX_LENGTH__ == 128
-    if (simd == MSENSE_SIMD_SCALAR) /* which is all that floats have there */
-        return msense_int8_hvx;
 #endif
     (void)simd;
-    return msense_int8_plain;
+    return WITHOUT_FLOAT_VECTORS;
+}
+
+void msense_int8_row(const msense_kernels *kernels, const msense_int8_product *product,
+                     const msense_rounding *rounding, uint8_t *out) {
+#if defined(MSENSE_HVX)
+    (void)kernels;
+    msense_int8_row_hvx(product, rounding, out);
+#else
+    msense_int8_kernel_for(kernels->simd)(product);
+    kernels->quantize(rounding, (msense_matrix){product->out, 1, product->columns}, out, 0);
+#endif
 }

@@ -1,6 +1,7 @@
 #include "kernels/isa/common.h"
 
-#if defined(__HVX__) && __HVX_LENGTH__ == 128
+#if defined(MSENSE_HVX)
+#include "kernels/int8/hvx.h"
 
 #define MULTIPLY_INT8 msense_int8_hvx
 #define LANES 32
@@ -8,16 +9,23 @@
 #define TILE_VECTORS 4
 #define INPUT_SHIFT 0
 
-typedef int32_t sums __attribute__((vector_size(128)));
-typedef sums inputs;
-typedef sums weights;
+typedef words sums;
+typedef words inputs;
+typedef words weights;
 
-/* A narrow panel's rows are not aligned. */
-typedef sums unaligned_weights __attribute__((aligned(4), may_alias));
+#define WEIGHT_ALIGNMENT 128
+#define UNROLL_DEPTH PRAGMA(GCC unroll 4)
+#define spread(four) HVX(lvsplatw)((int)(four))
+#define dot HVX(vrmpybusv_acc)
 
-#define load_weights(from) (*(const unaligned_weights *)(from))
-#define spread(four) __builtin_HEXAGON_V6_lvsplatw_128B((int)(four))
-#define dot __builtin_HEXAGON_V6_vrmpybusv_acc_128B
+#define OWN_SUMS
+
+INLINE void store_sums(sums total, float *out, size_t count) {
+    if (count == LANES)
+        *(unaligned_words *)out = to_floats(total);
+    else
+        store_bytes(out, to_floats(total), 4 * count);
+}
 
 #include "kernels/int8/body.h"
 #endif

@@ -8,6 +8,7 @@
  * vectors in registers. */
 #define INLINE static inline __attribute__((always_inline))
 #define PRAGMA(...) _Pragma(#__VA_ARGS__)
+#define NO_UNROLL PRAGMA(GCC unroll 1)
 
 /* TARGET_BEGIN lets the code that follows use more instructions than the build's flags allow. */
 #if defined(__clang__)

@@ -1,4 +1,4 @@
-/* Plain floats, for Hexagon and Cortex-M. Vectors of one lane would be much slower. */
+/* Plain floats, for any processor. Vectors of one lane would be much slower. */
 #include "kernels/isa/common.h"
 
 #define KERNELS msense_scalar_kernels
@@ -9,7 +9,6 @@
 
 typedef float vf;
 
-#define VECTOR_REGISTER "r"
 #define vload_bytes(from) (*(from))
 #define vstore_bytes(to, v) (*(to) = (uint8_t)(v))
 #define vsqrt __builtin_sqrtf

@@ -86,6 +86,7 @@ CORTEX_M4 = _cortex_m("cortex_m4+vfp4d16sp", "mps2-an386", Region(0x2100_0000, 1
 CORTEX_M55 = replace(
     _cortex_m("cortex_m55+mve_fp", "mps3-an547", Region(0x6000_0000, 16 * MB)),
     flash=Region(0, 512 * KB),
+    stack=4 * KB,
 )
 CORTEX_A53 = _aarch64("cortex-a53")
 CORTEX_A76 = _aarch64("cortex-a76")

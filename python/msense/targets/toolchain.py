@@ -20,7 +20,15 @@ SOURCES = Path(native.__file__).parent / "c"
 ZIG_CC = (sys.executable, "-m", "ziglang", "cc")
 
 COMMON_FLAGS = (
-    *("-std=c11", "-O2", "-g0", "-fno-math-errno", "-ffreestanding", "-fomit-frame-pointer"),
+    *(
+        "-std=c11",
+        "-O2",
+        "-g0",
+        "-fno-math-errno",
+        "-ffreestanding",
+        "-fbuiltin",
+        "-fomit-frame-pointer",
+    ),
     *("-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections", "-Wl,--entry=board_reset"),
     "-DMSENSE_INFERENCE_ONLY",
 )
