@@ -17,7 +17,8 @@
 #endif
 
 /* One or two floats at a time, in hardware and with a fused multiply-add. */
-#if defined(__hexagon__) || (defined(__arm__) && defined(__ARM_FP) && defined(__ARM_FEATURE_FMA))
+#if defined(__hexagon__) || (defined(__arm__) && defined(__ARM_FP) &&                              \
+                             defined(__ARM_FEATURE_FMA) && !defined(MSENSE_HELIUM))
 #define MSENSE_PAIRS
 #endif
 

@@ -53,7 +53,7 @@ static size_t run_call(const msense_call *call) {
             return rows;
     }
     msense_call plain = *call;
-    plain.kernels = &msense_pair_kernels;
+    plain.kernels = &msense_scalar_kernels;
     return kind->run(&plain);
 #else
     return kind->run(call);
@@ -104,7 +104,6 @@ static void run_by_pieces(msense_call call, const msense_flow *first, const msen
     station->flow = (msense_flow){station->buffer, written, station->ends, ended};
 }
 
-/* In place of the `windows` stage's own call, which would hold each window until it is whole. */
 static void pass_windows(const msense_call *call, msense_station *station) {
     const msense_cut cut = call->stage->cut;
     const size_t width = call->stage->out.width;
@@ -125,6 +124,21 @@ static void pass_windows(const msense_call *call, msense_station *station) {
     }
 }
 
+static void slide_window(const msense_call *call, msense_station *station) {
+    const msense_cut cut = call->stage->cut;
+    const size_t width = call->stage->out.width;
+    if (station->held >= cut.length) { /* the step before gave this one */
+        station->held -= cut.hop;
+        memmove(station->window, station->window + cut.hop * width,
+                station->held * width * sizeof(float));
+    }
+    msense_copy(station->window + station->held * width, call->in[0], call->rows * width);
+    station->held += call->rows;
+    const size_t windows = station->held >= cut.length;
+    station->ends[0] = cut.length;
+    station->flow = (msense_flow){station->window, windows * cut.length, station->ends, windows};
+}
+
 static void run_stage(msense_stream *stream, size_t index) {
     const msense_stage *stage = &stream->model->stages[index];
     const msense_flow *first = &stream->stations[stage->input[0]].flow;
@@ -140,8 +154,10 @@ static void run_stage(msense_stream *stream, size_t index) {
     station->cost.rows += first->rows;
     if (stage->out.pacer != index + 1)
         run_call(&call);
-    else if (station->passes)
+    else if (station->cutting == MSENSE_PASSED_ON)
         pass_windows(&call, station);
+    else if (station->cutting == MSENSE_LEFT_IN_PLACE)
+        slide_window(&call, station);
     else
         run_by_pieces(call, first, second, station);
 }

@@ -15,6 +15,18 @@ typedef struct msense_flow {
     size_t end_count;
 } msense_flow;
 
+/* The `windows` stage keeps a window and writes a copy, which would take most of a
+ * microcontroller's memory. Where steps are short, the executor does its work in one of two leaner
+ * ways. */
+typedef enum msense_cutting {
+    MSENSE_BY_THE_STAGE,
+    /* Windows that do not overlap go on as they come, like clips. The unfinished one at the end of
+     * a clip must show in no output, so each has to be one of a row for each window. */
+    MSENSE_PASSED_ON,
+    /* Where a step finishes at most one window, later stages read it where it is kept. */
+    MSENSE_LEFT_IN_PLACE
+} msense_cutting;
+
 /* A value, and the stage that writes it. */
 typedef struct msense_station {
     msense_flow flow;
@@ -23,8 +35,8 @@ typedef struct msense_station {
     void *state;
     size_t state_size;
     float *window; /* for a stage that takes whole windows: the rows so far of an unfinished one */
-    size_t held;   /* those rows; or for a stage that passes windows on, the rows since one began */
-    bool passes;
+    size_t held;   /* those rows; or where windows are passed on, the rows since one began */
+    msense_cutting cutting;
     uint64_t windows; /* ended so far */
     msense_stage_cost cost;
 } msense_station;

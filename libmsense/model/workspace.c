@@ -37,9 +37,6 @@ static uint64_t most_rows(const msense_stage *stage, uint64_t rows) {
     return capped(stage->kind->most_rows ? stage->kind->most_rows(stage, rows) : rows);
 }
 
-/* Holding a window of raw samples would take most of a microcontroller's memory. Windows that do
- * not overlap can be passed on as they come, like clips, provided that the unfinished one at the
- * end of a clip shows in no output. */
 static bool passes_windows(const msense_model *model, const msense_stream_config *config,
                            size_t cutter) {
     const msense_stage *stage = &model->stages[cutter - 1];
@@ -79,11 +76,25 @@ msense_extent msense_extent_of(const msense_model *model, const msense_stream_co
     return (msense_extent){capped(rows), in.step_ends, most_rows(stage, in.window_rows)};
 }
 
+static msense_cutting cutting_of(const msense_model *model, const msense_stream_config *config,
+                                 size_t value) {
+    if (value == 0 || model->stages[value - 1].kind->id != MSENSE_WINDOWS_ID)
+        return MSENSE_BY_THE_STAGE;
+    if (passes_windows(model, config, value))
+        return MSENSE_PASSED_ON;
+    const msense_stage *stage = &model->stages[value - 1];
+    return stage->cut.hop <= stage->cut.length &&
+                   msense_extent_of(model, config, stage->input[0]).step_rows <= stage->cut.hop
+               ? MSENSE_LEFT_IN_PLACE
+               : MSENSE_BY_THE_STAGE;
+}
+
 static uint64_t buffer_bytes(const msense_model *model, const msense_stream_config *config,
                              size_t buffer) {
     uint64_t most = 0;
     for (size_t value = 0; value <= model->stage_count; value++) {
-        if (model->buffer_of[value] != buffer)
+        if (model->buffer_of[value] != buffer ||
+            cutting_of(model, config, value) == MSENSE_LEFT_IN_PLACE)
             continue;
         const uint64_t bytes = msense_extent_of(model, config, value).step_rows *
                                msense_shape_of(model, value)->width * sizeof(float);
@@ -96,8 +107,8 @@ static msense_needs needs_of(const msense_stage *stage, uint64_t rows, size_t la
     if (!stage->kind->needs)
         return (msense_needs){0};
     msense_needs needs = stage->kind->needs(stage, rows, lanes);
-    if (lanes == 4) { /* Helium falls back on pairs */
-        const msense_needs other = stage->kind->needs(stage, rows, 2);
+    if (lanes == 4) { /* Helium falls back on plain floats */
+        const msense_needs other = stage->kind->needs(stage, rows, 1);
         needs.state = other.state > needs.state ? other.state : needs.state;
         needs.scratch = other.scratch > needs.scratch ? other.scratch : needs.scratch;
     }
@@ -112,9 +123,9 @@ static uint64_t lay_out_stage(const msense_stream *plan, size_t index, msense_la
     const bool whole = stage->kind->pace == MSENSE_WHOLE_WINDOW;
     const bool within_window = stage->kind->pace == MSENSE_FLOWING && stage->in[0].cutter != 0 &&
                                in.window_rows < in.step_rows;
-    station->passes = passes_windows(plan->model, &plan->config, index + 1);
+    station->cutting = cutting_of(plan->model, &plan->config, index + 1);
     const msense_needs needs =
-        station->passes
+        station->cutting != MSENSE_BY_THE_STAGE
             ? (msense_needs){0}
             : needs_of(stage, whole || within_window ? in.window_rows : in.step_rows, plan->lanes);
 
@@ -127,6 +138,9 @@ static uint64_t lay_out_stage(const msense_stream *plan, size_t index, msense_la
     if (gathers(plan->model, &plan->config, stage))
         station->window =
             msense_layout_take(layout, in.window_rows * stage->in[0].width * sizeof(float));
+    if (station->cutting == MSENSE_LEFT_IN_PLACE)
+        station->window = msense_layout_take(layout, (stage->cut.length + in.step_rows) *
+                                                         stage->out.width * sizeof(float));
     return needs.scratch;
 }
 

@@ -23,8 +23,15 @@ static uint64_t sum_count(const msense_stage *stage, size_t lanes) {
     return (uint64_t)msense_bin_count(stage) * msense_sums_stride(stage->in[0].width, lanes);
 }
 
+/* Vectors need many segments at once to fill their lanes. Without them, memory matters more. */
+static uint64_t rows_at_once(const msense_stage *stage, uint64_t rows, size_t lanes) {
+    const uint64_t enough = (uint64_t)lanes * stage->setting[HOP].count;
+    return lanes <= 2 && enough < rows ? enough : rows;
+}
+
 static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes) {
-    const msense_needs history = msense_history_needs(stage, reach(stage), rows);
+    const msense_needs history =
+        msense_history_needs(stage, reach(stage), rows_at_once(stage, rows, lanes));
     return (msense_needs){sum_count(stage, lanes) * sizeof(float) + history.state,
                           msense_spectrum_needs(stage, rows, lanes).scratch + history.scratch};
 }
@@ -63,12 +70,16 @@ static size_t run(const msense_call *call) {
         (float *)call->scratch + msense_fft_scratch(&spectrum.fft) * call->kernels->lanes;
     uint32_t *segments = &((msense_history *)rest.state)->own;
 
-    const msense_matrix signal = msense_history_extend(&rest, reach(stage));
-    const msense_runs runs = {signal.data, msense_span_count(signal.rows, length, hop), length, hop,
-                              signal.width};
-    call->kernels->add_powers(&spectrum, runs, sums, call->scratch);
-    msense_history_keep(&rest, signal, runs.count * hop);
-    *segments += (uint32_t)runs.count;
+    for (size_t done = 0; done < call->rows; done += rest.rows) {
+        rest.in[0] = call->in[0] + done * stage->in[0].width;
+        rest.rows = (size_t)rows_at_once(stage, call->rows - done, call->kernels->lanes);
+        const msense_matrix signal = msense_history_extend(&rest, reach(stage));
+        const msense_runs runs = {signal.data, msense_span_count(signal.rows, length, hop), length,
+                                  hop, signal.width};
+        call->kernels->add_powers(&spectrum, runs, sums, call->scratch);
+        msense_history_keep(&rest, signal, runs.count * hop);
+        *segments += (uint32_t)runs.count;
+    }
     if (!call->last || *segments == 0)
         return 0;
     write_density(call, sums, *segments);

@@ -27,9 +27,11 @@ from msense.settings import choose, positive, window_samples
 from msense.stream import Stream
 
 if TYPE_CHECKING:
-    from msense.targets import TargetLike
+    from msense.targets import Footprint, Sizes, TargetLike
 
 _MOST_STEP_ROWS = 16384
+_LONGEST_CLIP_SECONDS = 600
+_LONGEST_CLIP_IN_LITTLE_RAM = 10
 
 
 class ClipError(ValueError):
@@ -82,6 +84,8 @@ class Model:
         outputs = [describe_output(handle, index) for index in range(info.outputs)]
         self.outputs = {output.name: output for output in outputs}
         self._first = outputs[0]
+        self._deadline: float | None = None
+        self._longest_clip = _LONGEST_CLIP_SECONDS
         self._engine = engine or LocalEngine(handle)
         self._row_runners: dict[int, Any] | None = {} if self.takes_rows and not engine else None
 
@@ -126,7 +130,41 @@ class Model:
         chosen = targets.find(target)
         if chosen.name == "cpu":
             return Model(self.handle)
-        return Model(self.handle, chosen.name, targets.engine_for(chosen, self.handle, deadline))
+        targets.check_flash(self, chosen)
+        moved = Model(self.handle, chosen.name, targets.engine_for(chosen, self.handle, deadline))
+        moved._deadline = deadline
+        if chosen.ram is not None:
+            moved._longest_clip = _LONGEST_CLIP_IN_LITTLE_RAM
+        return moved
+
+    def footprint(self, X: Any, target: "TargetLike | None" = None) -> "Footprint":
+        """The count or time for a row or clip of `X`, and the flash and peak RAM, on a target.
+
+        A model that is too big for the target is measured all the same, and `refusal` says so.
+        """
+        from msense import targets
+
+        return targets.footprint(self, X, self.target if target is None else target)
+
+    def export(
+        self,
+        folder: PathLike,
+        target: "TargetLike | None" = None,
+        *,
+        longest_clip: float | None = None,
+        overwrite: bool = False,
+    ) -> "Sizes | None":
+        """Writes a C project with this model, only the stages that it uses, and a self-test.
+
+        Args:
+            target: an emulated board. Its firmware is then built too, and its sizes returned.
+            longest_clip: the seconds, or rows without a rate, that stages which need a whole clip
+                get room for; by default 10 s or 1,000 rows.
+            overwrite: replace an earlier export in the folder.
+        """
+        from msense import targets
+
+        return targets.export(self, folder, target, longest_clip, overwrite)
 
     def close(self) -> None:
         self._engine.close()
@@ -182,7 +220,7 @@ class Model:
         builder = native.builder_new(self.width, self.rate)
         native.add_windows(builder, *window_samples(seconds, hop, self.rate))
         native.add_model(builder, self.handle, True)
-        return Model(native.builder_finish(builder)).on(self.target)
+        return Model(native.builder_finish(builder)).on(self.target, deadline=self._deadline)
 
     def stepwise(self) -> "Model":
         """A recurrent network that takes its steps as they come, and gives a result after each.
@@ -193,7 +231,7 @@ class Model:
             self.dimensions[-1] if self.takes_rows else self.width, self.rate
         )
         native.add_stepwise(builder, self.handle)
-        return Model(native.builder_finish(builder)).on(self.target)
+        return Model(native.builder_finish(builder)).on(self.target, deadline=self._deadline)
 
     def stream(
         self,
@@ -201,16 +239,17 @@ class Model:
         *,
         window: float | None = None,
         hop: float | None = None,
-        longest_clip: float = 600,
+        longest_clip: float | None = None,
     ) -> Stream:
         """Opens a stream. With `window`, it is that of `windowed(window, hop)`.
 
         Without windows, all that is pushed up to a flush is one clip, and stages that need a whole
-        clip get room for `longest_clip` seconds.
+        clip get room for `longest_clip` seconds: by default 600, or 10 on a microcontroller.
         """
         if window is not None or hop is not None:
             return self.windowed(positive("window", window), hop).stream(output)
-        longest = int(positive("longest_clip", longest_clip) * (self.rate or 1000))
+        seconds = self._longest_clip if longest_clip is None else longest_clip
+        longest = int(positive("longest_clip", seconds) * (self.rate or 1000))
         config = native.stream_defaults(self.rate)
         if self.target == "cpu":
             config = native.batch_config(self.handle, 1, _MOST_STEP_ROWS, 0)

@@ -1,4 +1,5 @@
 import os
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,8 @@ from msense.targets import TARGETS
 
 os.environ["SCIPY_ARRAY_API"] = "1"  # or scikit-learn skips one of its estimator checks
 
-DATA = Path(__file__).parents[3] / "shared" / "data"
+ROOT = Path(__file__).parents[2]
+DATA = ROOT.parent / "shared" / "data"
 
 
 def skip_outside_ci(reason):
@@ -36,6 +38,19 @@ def emulators():
 @pytest.fixture(scope="session")
 def hexagon(emulators):
     return "hexagon"
+
+
+@pytest.fixture(scope="session")
+def installed_library(tmp_path_factory):
+    """The prefix of the C library, built and installed as a C programmer would."""
+    prefix = tmp_path_factory.mktemp("installed")
+    for arguments in (
+        (ROOT, "-B", prefix / "library", "-DCMAKE_INSTALL_LIBDIR=lib"),
+        ("--build", prefix / "library", "--parallel", "2"),
+        ("--install", prefix / "library", "--prefix", prefix),
+    ):
+        subprocess.check_output(["cmake", *arguments])
+    return prefix
 
 
 @pytest.fixture

@@ -22,17 +22,12 @@ def output_of(*command, **options):
 
 
 @pytest.fixture(scope="module")
-def installed(tmp_path_factory):
-    """The examples, built against an installed library."""
-    folder = tmp_path_factory.mktemp("installed")
-    output_of("cmake", ROOT, "-B", folder / "library", "-DCMAKE_INSTALL_LIBDIR=lib")
-    output_of("cmake", "--build", folder / "library", "--parallel", "2")
-    output_of("cmake", "--install", folder / "library", "--prefix", folder)
-    output_of(
-        "cmake", ROOT / "examples", "-B", folder / "examples", f"-DCMAKE_PREFIX_PATH={folder}"
-    )
-    output_of("cmake", "--build", folder / "examples")
-    return folder
+def installed(installed_library):
+    """The examples, built against it."""
+    build = installed_library / "examples"
+    output_of("cmake", ROOT / "examples", "-B", build, f"-DCMAKE_PREFIX_PATH={installed_library}")
+    output_of("cmake", "--build", build)
+    return installed_library
 
 
 def test_a_c_program_gets_the_notebooks_result_from_pcm_alone(installed, voices, tmp_path):

@@ -14,6 +14,9 @@
 bool board_read(void *data, size_t size);
 bool board_write(const void *data, size_t size);
 
+/* Reads `size` bytes, or fewer where the input ends, and returns how many. */
+size_t board_read_some(void *data, size_t size);
+
 /* Instructions so far, or on Hexagon packets. It wraps around. */
 uint32_t board_clock(void);
 

@@ -9,23 +9,23 @@ extern uint32_t board_bss_start[], board_bss_end[];
 /* Stack words that still hold this were never used. */
 #define PAINT 0x5afe57acU
 
-static bool transfer_all(int stream, uintptr_t data, size_t size) {
-    while (size > 0) {
-        const size_t moved = board_transfer(stream, data, size);
-        if (moved == 0)
-            return false;
-        data += moved;
-        size -= moved;
-    }
-    return true;
+static size_t transfer_all(int stream, uintptr_t data, size_t size) {
+    size_t done = 0;
+    for (size_t moved = 1; done < size && moved > 0; done += moved)
+        moved = board_transfer(stream, data + done, size - done);
+    return done;
 }
 
-bool board_read(void *data, size_t size) {
+size_t board_read_some(void *data, size_t size) {
     return transfer_all(BOARD_INPUT, (uintptr_t)data, size);
 }
 
+bool board_read(void *data, size_t size) {
+    return board_read_some(data, size) == size;
+}
+
 bool board_write(const void *data, size_t size) {
-    return transfer_all(BOARD_OUTPUT, (uintptr_t)data, size);
+    return transfer_all(BOARD_OUTPUT, (uintptr_t)data, size) == size;
 }
 
 size_t board_stack_peak(void) {

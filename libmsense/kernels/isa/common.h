@@ -6,7 +6,7 @@
 
 /* Kernels pass constants to these functions and unroll the loops over them, which puts arrays of
  * vectors in registers. */
-#define INLINE static inline __attribute__((always_inline))
+#define INLINE static inline __attribute__((always_inline, unused))
 #define PRAGMA(...) _Pragma(#__VA_ARGS__)
 #define NO_UNROLL PRAGMA(GCC unroll 1)
 

@@ -1,6 +1,14 @@
 /* Plain floats, for any processor. Vectors of one lane would be much slower. */
 #include "kernels/isa/common.h"
 
+/* Where each operation is a call, unrolled code would be hardly faster, and fill the flash. */
+#if defined(MSENSE_SOFT_FLOAT)
+#undef INLINE
+#undef UNROLL
+#define INLINE static inline __attribute__((unused))
+#define UNROLL NO_UNROLL
+#endif
+
 #define KERNELS msense_scalar_kernels
 #define SIMD MSENSE_SIMD_SCALAR
 #define LANES 1

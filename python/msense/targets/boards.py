@@ -1,6 +1,6 @@
 """The emulated boards: how code is compiled for each, and how qemu runs it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 KB = 1024
 MB = 1024 * KB
@@ -32,16 +32,17 @@ _BARE_METAL = (
     "-kernel",
 )
 
+_NO_VECTORIZING = "-fno-vectorize -fno-slp-vectorize"
 
-def _cortex_m(cpu: str, machine: str, ram: Region, *options: str) -> Board:
-    abi = "eabihf" if "+" in cpu else "eabi"
+
+def _cortex_m(flags: str, machine: str, ram_origin: int, stack: int, flash: int = 4 * MB) -> Board:
     return Board(
-        ("-target", f"thumb-freestanding-{abi}", f"-mcpu={cpu}"),
-        ("qemu-system-arm", "-M", machine, *options, *_BARE_METAL),
-        ("cortex_m.c", "semihosting.c"),
-        Region(0, 4 * MB),
-        ram,
-        3 * KB,
+        (*flags.split(),),
+        ("qemu-system-arm", "-M", *machine.split(), *_BARE_METAL),
+        ("cortex_m.c", "semihosting.c", "soft_float.c"),
+        Region(0, flash),
+        Region(ram_origin, 16 * MB),
+        stack,
     )
 
 
@@ -60,7 +61,7 @@ def _aarch64(cpu: str) -> Board:
 def _hexagon(cpu: str) -> Board:
     flags = (
         *("-target", "hexagon-freestanding", f"-mcpu={cpu}"),
-        *("-fno-vectorize", "-fno-slp-vectorize"),  # qemu aborts on HVX floating point
+        *_NO_VECTORIZING.split(),  # qemu aborts on HVX floating point
         *("-mllvm", "-enable-pipeliner=false"),  # it loads a wrong element in some unrolled loops
         *("-mllvm", "-hexagon-small-data-threshold=0"),  # start-up sets no global pointer
     )
@@ -75,18 +76,22 @@ def _hexagon(cpu: str) -> Board:
     )
 
 
-CORTEX_M0 = _cortex_m(
-    "cortex_m0",
-    "microbit",
-    Region(0x2000_0000, 16 * MB),
-    *("-global", f"nrf51-soc.sram-size={16 * MB}", "-global", f"nrf51-soc.flash-size={4 * MB}"),
+# Without an FPU the time goes into calls, so the code may as well be small.
+_NO_FPU = "-target thumb-freestanding-eabi -Os"
+_FPU = "-target thumb-freestanding-eabihf"
+_ROOMY_MICROBIT = (
+    f"microbit -global nrf51-soc.sram-size={16 * MB} -global nrf51-soc.flash-size={4 * MB}"
 )
-CORTEX_M3 = _cortex_m("cortex_m3", "mps2-an385", Region(0x2100_0000, 16 * MB))
-CORTEX_M4 = _cortex_m("cortex_m4+vfp4d16sp", "mps2-an386", Region(0x2100_0000, 16 * MB))
-CORTEX_M55 = replace(
-    _cortex_m("cortex_m55+mve_fp", "mps3-an547", Region(0x6000_0000, 16 * MB)),
-    flash=Region(0, 512 * KB),
-    stack=4 * KB,
+
+CORTEX_M0 = _cortex_m(f"{_NO_FPU} -mcpu=cortex_m0", _ROOMY_MICROBIT, 0x2000_0000, 2560)
+CORTEX_M3 = _cortex_m(f"{_NO_FPU} -mcpu=cortex_m3", "mps2-an385", 0x2100_0000, 2560)
+CORTEX_M4 = _cortex_m(f"{_FPU} -mcpu=cortex_m4+vfp4d16sp", "mps2-an386", 0x2100_0000, 3 * KB)
+CORTEX_M55 = _cortex_m(
+    f"{_FPU} -mcpu=cortex_m55+mve_fp {_NO_VECTORIZING}",  # which would flush denormals unnoticed
+    "mps3-an547",
+    0x6000_0000,
+    4 * KB,
+    flash=512 * KB,
 )
 CORTEX_A53 = _aarch64("cortex-a53")
 CORTEX_A76 = _aarch64("cortex-a76")

@@ -40,23 +40,23 @@ def worker_command(target: Target) -> list[str]:
 
 class WorkerChannel:
     def __init__(self, link: ProcessLink, handle: Any, config: Any, output: int) -> None:
-        self._link = link  # the remote points at it, and at the model
+        self.link = link  # the remote points at it, and at the model
         self._handle = handle
         self._output = output
-        self._remote = self._ask(native.remote_open, link, handle, config)
-        self.info = native.remote_describe(self._remote)
+        self.remote = self._ask(native.remote_open, link, handle, config)
+        self.info = native.remote_describe(self.remote)
 
     def push(self, chunk: Floats) -> tuple[Floats, Ends]:
-        return self._ask(native.remote_push, self._remote, chunk, self._output)  # type: ignore[no-any-return]
+        return self._ask(native.remote_push, self.remote, chunk, self._output)  # type: ignore[no-any-return]
 
     def flush(self) -> tuple[Floats, Ends]:
-        return self._ask(native.remote_flush, self._remote, self._output)  # type: ignore[no-any-return]
+        return self._ask(native.remote_flush, self.remote, self._output)  # type: ignore[no-any-return]
 
     def ticks(self, stage: int) -> int:
-        return int(self._ask(native.remote_cost, self._remote, stage)[1])
+        return int(self._ask(native.remote_cost, self.remote, stage)[1])
 
     def stack_peak(self) -> int:
-        return int(self._ask(native.remote_stack, self._remote))
+        return int(self._ask(native.remote_stack, self.remote))
 
     def _ask(self, call: Callable[..., Any], *arguments: Any) -> Any:
         try:
@@ -64,9 +64,9 @@ class WorkerChannel:
         except (ValueError, MemoryError, WorkerError):
             raise
         except ConnectionError:
-            self._link.fail("does not follow msense's protocol")
+            self.link.fail("does not follow msense's protocol")
         except BaseException:  # such as Ctrl-C, within a message
-            self._link.close()
+            self.link.close()
             raise
 
 

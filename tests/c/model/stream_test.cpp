@@ -44,6 +44,38 @@ TEST(Stream, ChunksAndStepsNeverChangeABit) {
     }
 }
 
+TEST(Stream, ShortStepsCutTheSameWindowsInLessMemory) {
+    for (const size_t hop : {170, 600, 601, 950})
+        for (const bool summarized : {false, true}) {
+            const Model model = build(1, 8000, [&](auto *builder) {
+                EXPECT_OK(msense_add_windows(builder, 600, hop, &error));
+                EXPECT_OK(msense_add_deltas(builder, 1, 2, &error));
+                EXPECT_OK(summarized ? msense_add_summary(builder, &error) : MSENSE_OK);
+            });
+            const Floats input = noise(3333); // which ends within a window
+            const Floats whole = run(model, input);
+            ASSERT_EQ(whole.size(), ((3333 - 600) / hop + 1) * (summarized ? 14 : 1200));
+            for (const size_t step : {1, 7, 170, 599, 600}) {
+                const Stream stream(model, config_for(model, step));
+                for (int clip = 0; clip < 2; clip++) {
+                    Rows rows;
+                    ASSERT_OK(msense_push(stream, matrix(input, 1), rows.sink(), &error));
+                    ASSERT_OK(msense_flush(stream, rows.sink(), &error));
+                    EXPECT_TRUE(same_bits(rows.values(), whole)) << hop << " in steps of " << step;
+                    EXPECT_EQ(rows.ends().size(), (3333 - 600) / hop + 1);
+                }
+            }
+        }
+    const Model seconds = build(1, 8000, [](auto *builder) {
+        EXPECT_OK(msense_add_windows(builder, 8000, 8000, &error));
+        add_plp(builder);
+        EXPECT_OK(msense_add_summary(builder, &error));
+    });
+    msense_stream_config config = config_for(seconds, 160);
+    config.simd = MSENSE_SIMD_SCALAR;
+    EXPECT_LT(Stream(seconds, config).workspace.size(), 8000 * sizeof(float));
+}
+
 TEST(Stream, InstructionSetsAgree) {
     for (const auto &[name, model, exact] : specimens()) {
         const Floats input = input_for(model, 3001);

@@ -1,5 +1,6 @@
 import struct
 
+import numpy as np
 import pytest
 
 from msense.targets import TARGETS, TooBigError, WorkerError, run_program
@@ -56,6 +57,28 @@ def test_a_stack_that_overflows_is_an_error(run_main, target):
     body = "volatile char a[5000]; for (int i = 0; i < 5000; i++) a[i] = 0; return a[0];"
     with pytest.raises(WorkerError, match="stack overflowed"):
         run_main(target, body)
+
+
+@pytest.mark.parametrize("target", ["cortex-m0", "cortex-m3"])
+def test_floats_without_an_fpu_are_those_of_ieee_754(run_main, target, rng):
+    body = """
+        for (float x[2]; board_read(x, sizeof x);) {
+            const float a = x[0], b = x[1];
+            const float results[] = {a / b, a * b, a + b, __builtin_sqrtf(a), a > b, a <= b, a >= b};
+            board_write(results, sizeof results);
+        }
+        return 0;
+    """
+    special = np.float32([0, -0.0, 1, 2, 3, 1e-45, 4e-45, 1.1754944e-38, 3.4e38, np.inf, np.nan])
+    pairs = np.r_[
+        np.stack(np.meshgrid(special, special), -1).reshape(-1, 2),
+        rng.integers(0, 2**32, (5000, 2), np.uint32).view(np.float32),
+    ]
+    a, b = pairs.T
+    with np.errstate(all="ignore"):
+        expected = np.float32([a / b, a * b, a + b, np.sqrt(a), a > b, a <= b, a >= b]).T
+    results = np.frombuffer(run_main(target, body, pairs.tobytes()).output, np.float32)
+    np.testing.assert_array_equal(results, expected.ravel())
 
 
 def test_a_program_that_fails_or_hangs_is_an_error(run_main):
