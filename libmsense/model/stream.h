@@ -15,6 +15,18 @@ typedef struct msense_flow {
     size_t end_count;
 } msense_flow;
 
+/* The `windows` stage keeps a window and writes a copy, which would take most of a
+ * microcontroller's memory. Where steps are short, the executor does its work in one of two leaner
+ * ways. */
+typedef enum msense_cutting {
+    MSENSE_BY_THE_STAGE,
+    /* Windows that do not overlap go on as they come, like clips. The unfinished one at the end of
+     * a clip must show in no output, so each has to be one of a row for each window. */
+    MSENSE_PASSED_ON,
+    /* Where a step finishes at most one window, later stages read it where it is kept. */
+    MSENSE_LEFT_IN_PLACE
+} msense_cutting;
+
 /* A value, and the stage that writes it. */
 typedef struct msense_station {
     msense_flow flow;
@@ -23,14 +35,24 @@ typedef struct msense_station {
     void *state;
     size_t state_size;
     float *window; /* for a stage that takes whole windows: the rows so far of an unfinished one */
-    size_t held;
+    size_t held;   /* those rows; or where windows are passed on, the rows since one began */
+    msense_cutting cutting;
     uint64_t windows; /* ended so far */
     msense_stage_cost cost;
 } msense_station;
 
+/* Forgets all but the cost. */
+static inline void msense_clear_station(msense_station *station) {
+    if (station->state_size > 0)
+        memset(station->state, 0, station->state_size);
+    station->held = 0;
+    station->windows = 0;
+}
+
 struct msense_stream {
     const msense_model *model;
     const msense_kernels *kernels;
+    size_t lanes; /* that the workspace is laid out for */
     msense_stream_config config;
     size_t clip_limit; /* the config's longest clip where that matters, or else SIZE_MAX */
     size_t clip_rows;  /* pushed since the last flush */
@@ -47,6 +69,10 @@ typedef struct msense_extent {
 
 msense_extent msense_extent_of(const msense_model *model, const msense_stream_config *config,
                                size_t value);
+
+/* What msense_stream_data_size leaves out, because it depends on the size of a pointer. */
+#define MSENSE_STREAM_RECORDS(stages)                                                              \
+    (sizeof(msense_stream) + ((stages) + 1) * sizeof(msense_station))
 
 /* Takes the flow of value 0 through all stages, and hands the outputs to the sink. */
 msense_status msense_step(msense_stream *stream, msense_sink sink, msense_error *error);

@@ -39,7 +39,7 @@ static const char *check(msense_stage *stage) {
 /* Sequences that step together, and steps whose inputs are multiplied at once: both let one pass
  * over the weights serve many rows. */
 static size_t block_size(size_t lanes) {
-    return lanes == 1 ? 1 : 12;
+    return lanes <= 2 ? 1 : 12;
 }
 
 /* The scratch starts with that of the products. */

@@ -1,5 +1,13 @@
-/* Plain floats, for Hexagon and Cortex-M. Vectors of one lane would be much slower. */
+/* Plain floats, for any processor. Vectors of one lane would be much slower. */
 #include "kernels/isa/common.h"
+
+/* Where each operation is a call, unrolled code would be hardly faster, and fill the flash. */
+#if defined(MSENSE_SOFT_FLOAT)
+#undef INLINE
+#undef UNROLL
+#define INLINE static inline __attribute__((unused))
+#define UNROLL NO_UNROLL
+#endif
 
 #define KERNELS msense_scalar_kernels
 #define SIMD MSENSE_SIMD_SCALAR
@@ -9,7 +17,6 @@
 
 typedef float vf;
 
-#define VECTOR_REGISTER "r"
 #define vload_bytes(from) (*(from))
 #define vstore_bytes(to, v) (*(to) = (uint8_t)(v))
 #define vsqrt __builtin_sqrtf
