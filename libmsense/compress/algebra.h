@@ -10,8 +10,8 @@ void msense_eigen(double *matrix, size_t n, double *values, double *vectors);
 
 double msense_dot(const double *a, const double *b, size_t count);
 
-static inline void msense_add_multiple(double *restrict to, double factor,
-                                       const double *restrict from, size_t count) {
+static inline void msense_add_multiple(double *__restrict to, double factor,
+                                       const double *__restrict from, size_t count) {
     for (size_t i = 0; i < count; i++)
         to[i] += factor * from[i];
 }

@@ -85,15 +85,17 @@ static msense_status find_rate(trials *t, msense_fit_config *fit, msense_error *
     MSENSE_TRY(hold_rows_back(t, t->retraining.examples->rows, error));
     MSENSE_TRY(msense_run(fit->teacher, &t->held, 1, t->retraining.context, &t->answers[0], error));
     float best = GENTLEST_RATE;
+    float rate = best;
     double least = INFINITY;
     for (int i = 0; t->held.rows > 0 && i < RATES; i++) {
-        const float rate = GENTLEST_RATE * (float)pow(STEP, i);
+        rate = GENTLEST_RATE * (float)pow(STEP, i);
         double distance;
         MSENSE_TRY(try_rate(t, at_rate(*fit, rate), &distance, error));
         best = distance < least ? rate : best;
         least = distance < least ? distance : least;
     }
-    *fit = at_rate(*fit, best);
+    /* Where a bolder rate did harm, the whole run has longer to do it than a trial had. */
+    *fit = at_rate(*fit, best < rate ? best / 3 : best);
     return MSENSE_OK;
 }
 

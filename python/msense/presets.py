@@ -39,9 +39,16 @@ def ds_cnn(filters: int = 64, blocks: int = 4) -> list[Layer]:
     ]
 
 
-def omad_cnn(filters: int = 32) -> list[Layer]:
+def omad_cnn(filters: int = 32, units: int = 64) -> list[Layer]:
     """OMAD's two convolutions of size 3 and two dense layers. The paper gives no widths."""
-    return [Conv1D(filters, 3), MaxPool(4), Conv1D(filters, 3), MaxPool(4), Dropout(0.4), Dense(64)]
+    return [
+        Conv1D(filters, 3),
+        MaxPool(4),
+        Conv1D(filters, 3),
+        MaxPool(4),
+        Dropout(0.4),
+        Dense(units),
+    ]
 
 
 def omad_mlp() -> list[Layer]:

@@ -164,6 +164,68 @@ inline void int8(msense_builder *builder) {
 
 } // namespace layers
 
+// Ways to prune and code weights, which between them use every kernel.
+inline std::vector<msense_weights_config> weight_forms() {
+    const std::pair<msense_coding, size_t> codings[] = {
+        {MSENSE_FLOAT32, 0}, {MSENSE_FLOAT16, 0}, {MSENSE_UNIFORM, 255},
+        {MSENSE_UNIFORM, 2}, {MSENSE_SHARED, 4},  {MSENSE_SHARED, 13},
+        {MSENSE_SHARED, 40}, {MSENSE_HASHED, 0},  {MSENSE_XNOR, 0}};
+    std::vector<msense_weights_config> forms;
+    for (const auto &[coding, levels] : codings)
+        for (const msense_structure structure : {MSENSE_FULL, MSENSE_BLOCKS, MSENSE_SCATTERED}) {
+            msense_weights_config config = msense_weights_defaults();
+            config.structure = structure;
+            config.sparsity = 0.85F;
+            config.coding = coding;
+            config.levels = levels;
+            if (structure == MSENSE_FULL ? coding != MSENSE_FLOAT32 : coding < MSENSE_HASHED)
+                forms.push_back(config);
+        }
+    return forms;
+}
+
+// Those that must be retrained get one tiny step.
+inline Model compressed(const Model &model, const msense_weights_config &config,
+                        const std::vector<int32_t> &stages) {
+    const size_t width = msense_model_describe(model.get()).width;
+    const Floats rows = noise(4 * width);
+    const msense_examples examples = {matrix(rows, width), nullptr, 0, 0, nullptr, nullptr, {}};
+    msense_fit_config fit = msense_retraining_defaults(4);
+    fit.epochs = 1;
+    fit.learning_rate = 1e-6F;
+    const msense_context context = msense_context_defaults();
+    msense_model *result = nullptr;
+    EXPECT_OK(msense_compress_weights(model.get(), &config, stages.data(), stages.size(),
+                                      config.coding >= MSENSE_HASHED ? &examples : nullptr, &fit,
+                                      &context, &result, &error));
+    return {result, release};
+}
+
+// A layer in each form, side by side.
+inline void add_compressed_layers(msense_builder *builder) {
+    const Model layer = build(70, 0, [](auto *b) { layers::dense(b, 37, MSENSE_IDENTITY); });
+    for (const msense_weights_config &config : weight_forms()) {
+        const size_t others = msense_builder_value(builder);
+        EXPECT_OK(msense_builder_select(builder, 0, &error));
+        EXPECT_OK(msense_add_model(builder, compressed(layer, config, {0}).get(), false, &error));
+        EXPECT_OK(others > 0 ? msense_add_join(builder, others, &error) : MSENSE_OK);
+    }
+}
+
+inline Model small_forest() {
+    const Blobs blobs(5, 300);
+    const msense_examples examples = blobs.examples();
+    const msense_context context = msense_context_defaults();
+    msense_forest_config config = msense_forest_defaults();
+    config.trees = 19;
+    const Model forest = build(5, 0, [&](auto *builder) {
+        EXPECT_OK(msense_train_forest(builder, &examples, &config, &context, &error));
+    });
+    msense_model *result = nullptr;
+    EXPECT_OK(msense_quantize_forests(forest.get(), &context, &result, &error));
+    return {result, release};
+}
+
 struct Specimen {
     const char *name;
     Model model;
@@ -221,6 +283,8 @@ inline std::vector<Specimen> specimens() {
     all.push_back({"rnn", stacked([](auto *b) { layers::sequential(b, 30); }), false});
     all.push_back({"int8", stacked(layers::int8), true});
     all.push_back({"stepping", build(4, 50, [](auto *b) { layers::sequential(b, 0); }), false});
+    all.push_back({"compressed", build(70, 0, add_compressed_layers), false});
+    all.push_back({"small-forest", small_forest(), true});
     const Blobs blobs(5);
     const msense_examples examples = blobs.examples();
     const msense_context context = msense_context_defaults();

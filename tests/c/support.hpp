@@ -58,6 +58,26 @@ inline void release(void *block) {
     msense_heap().release(nullptr, block);
 }
 
+struct Rationed {
+    int left;
+    int live = 0;
+
+    msense_allocator allocator() {
+        return {[](void *user, size_t size) -> void * {
+                    auto *self = static_cast<Rationed *>(user);
+                    if (self->left-- == 0)
+                        return nullptr;
+                    self->live++;
+                    return msense_heap().allocate(nullptr, size);
+                },
+                [](void *user, void *block) {
+                    static_cast<Rationed *>(user)->live--;
+                    release(block);
+                },
+                this};
+    }
+};
+
 using Model = std::shared_ptr<msense_model>;
 using Steps = std::function<void(msense_builder *)>;
 

@@ -9,7 +9,7 @@
 enum {
     PANEL_VECTORS = LANES == 1 ? 1 : MSENSE_PANEL / LANES,
     PACKED_ROWS = LANES == MSENSE_PANEL ? 8
-    : LANES == 1                        ? 1
+    : LANES <= 2                        ? 1
                                         : 4,
     SINGLE_VECTORS = 8
 };
@@ -75,7 +75,7 @@ INLINE void single_rows(msense_decoder decoder, msense_structure structure, cons
         size_t column = 0;
         if (structure == MSENSE_SCATTERED && LANES > 1) /* aligned, and with room to read past it */
             msense_copy(p->scratch, p->rows.data + row * w->depth, w->depth);
-        if (structure == MSENSE_FULL || LANES == 1)
+        if (LANES == 1 || (structure == MSENSE_FULL && LANES > 2))
             column = wide_tiles(decoder, structure, w, p, row, column, SINGLE_VECTORS);
         if (structure != MSENSE_SCATTERED && LANES >= 8)
             column = wide_tiles(decoder, structure, w, p, row, column, 4);

@@ -6,14 +6,14 @@ import sys
 from collections.abc import Sequence
 
 import msense
-from msense.cli import compare, doctor, export, inspect, predict, train, worker
+from msense.cli import compare, compress, doctor, export, inspect, predict, train, worker
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="msense", description=msense.__doc__)
     parser.add_argument("--version", action="version", version=f"msense {msense.__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (compare, train, predict, inspect, export, worker, doctor):
+    for module in (compare, train, predict, inspect, compress, export, worker, doctor):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)

@@ -26,6 +26,12 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     add("--columns", type=_columns, help="the channels to read, by name or by number from 0")
 
 
+def add_label_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--label", metavar="COLUMN", help="the column of classes, if it has an unusual name")
+    add("--group", metavar="COLUMN", help="the column of people, likewise")
+
+
 def add_window_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--window", type=float, metavar="SECONDS", help="cut windows of this length"
@@ -38,9 +44,8 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
     add("--recipe", help="audio, robust, detailed, plp, motion, basic or eeg (default: by --kind)")
     add("--kind", choices=["audio", "motion", "eeg"], help="(default: told from the files)")
     add("--rate", type=float, metavar="HZ", help="resample to this (default: as the recipe needs)")
-    add("--label", metavar="COLUMN", help="the column of classes, if it has an unusual name")
-    add("--group", metavar="COLUMN", help="the column of people, likewise")
     add("--seed", type=int, default=0, help="for training (default: 0)")
+    add_label_arguments(parser)
     add_file_arguments(parser)
     add_window_arguments(parser)
 

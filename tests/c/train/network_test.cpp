@@ -12,7 +12,9 @@ double share_wrong(msense_network &network) {
     const uint32_t rows[] = {0, 1, 2, 3, 4, 5};
     const auto mean_loss = [&] {
         msense_random dropout = {2};
-        return msense_network_loss(&network, rows, 6, &dropout) / 6;
+        double loss = 0;
+        EXPECT_OK(msense_network_loss(&network, rows, 6, &dropout, &loss, &error));
+        return loss / 6;
     };
     double checked = 0;
     double wrong = 0;
@@ -41,8 +43,9 @@ void check_gradients(msense_simd simd, const Steps &steps, double allowed = 0) {
         steps(builder);
         layers::dense(builder, 3, MSENSE_IDENTITY);
     });
-    const msense_draft draft = {model->stages, model->stage_count, nullptr, 0};
-    const msense_fit_config config = msense_fit_defaults();
+    const msense_draft draft = {model->stages, model->stage_count, nullptr, 0, nullptr};
+    msense_fit_config config = msense_fit_defaults();
+    config.mixup = 0.3F;
     msense_context context = msense_context_defaults();
     context.simd = simd;
     const Blobs blobs(120, 6);

@@ -41,26 +41,6 @@ TEST(Training, DoesNotDependOnWhichThreadRunsWhichTask) {
 
 namespace {
 
-struct Rationed {
-    int left;
-    int live = 0;
-
-    msense_allocator allocator() {
-        return {[](void *user, size_t size) -> void * {
-                    auto *self = static_cast<Rationed *>(user);
-                    if (self->left-- == 0)
-                        return nullptr;
-                    self->live++;
-                    return msense_heap().allocate(nullptr, size);
-                },
-                [](void *user, void *block) {
-                    static_cast<Rationed *>(user)->live--;
-                    release(block);
-                },
-                this};
-    }
-};
-
 msense_status train_and_finish(const Trainer &train, const msense_examples &examples,
                                const msense_context &context) {
     msense_builder *builder = nullptr;

@@ -1,0 +1,296 @@
+"""What each method of compression saves and loses, on public data.
+
+    python benchmarks/compression.py DATA_FOLDER [STUDY ...]
+
+Accuracy is a mean over folds with the groups kept apart, and over seeds. Bytes and times are those
+of the classifier's stages, which are timed in C, one row at a time. Beside each network stands one
+of the same kind and bytes, trained from scratch.
+"""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from sklearn.model_selection import GroupKFold, StratifiedShuffleSplit
+from sklearn.pipeline import make_pipeline
+
+import msense
+from msense import _native as native
+from msense import compress, presets
+from msense.compress import binarize, cluster, distill, factorize, hash_weights, prune, quantize
+from msense.compress.parts import classifier_of, flat, front_end_of
+from msense.engine import LocalChannel
+
+
+def one_row_timer(model, X) -> Callable[[], float]:
+    """Gives the microseconds that the classifier takes for each row of a stream."""
+    rows = flat(front_end_of(model).run(X))
+    rows = np.resize(rows, (max(30_000 // rows.shape[1], 4), rows.shape[1]))
+    config = native.stream_defaults(0)
+    config.step_rows = 1
+    channel = LocalChannel(classifier_of(model).handle, config, 0)
+
+    def timer() -> float:
+        start = time.perf_counter()
+        channel.push(rows)
+        return 1e6 * (time.perf_counter() - start) / len(rows)
+
+    return timer
+
+
+def times_of(models, X) -> np.ndarray:
+    """Medians, taken in turn so that a busy moment slows all of them."""
+    timers = [one_row_timer(model, X) for model in models]
+    return np.median([[(timer(), timer())[1] for timer in timers] for _ in range(25)], axis=0)
+
+
+@dataclass(frozen=True)
+class Study:
+    data: Callable  # from the folder, to X, y and groups; without groups the split is at random
+    train: Callable  # from X, y, a seed and a width, to a model
+    methods: dict[str, Callable]  # from the model, X and y, to a smaller one
+    width: int | None = None  # of the original, if it is a network
+    seeds: int = 3
+    stored: bool = False  # the scratch network matches the bytes under Huffman codes
+
+    def splits(self, X, y, groups) -> Iterator[tuple]:
+        for seed in range(self.seeds):
+            at_random = StratifiedShuffleSplit(5, test_size=0.3, random_state=seed)
+            for train, test in (at_random if groups is None else GroupKFold(5)).split(X, y, groups):
+                yield seed, train, test
+
+    def size(self, model) -> int:
+        classifier = classifier_of(model)
+        return len(compress.huffman(classifier)) if self.stored else classifier.nbytes
+
+    def width_for(self, model, X, y) -> int:
+        """The widest network that is no larger, or the narrowest."""
+        few = np.unique(y, return_index=True)[1]
+        low, high = 1, self.width
+        while low < high:
+            width = (low + high + 1) // 2
+            fits = self.size(self.train(X[few], y[few], 0, width, epochs=1)) <= self.size(model)
+            low, high = (width, high) if fits else (low, width - 1)
+        return low
+
+    def rows(self, folder: Path, only: tuple[str, ...] = ()) -> dict[str, dict[str, float]]:
+        X, y, groups = self.data(folder)
+        methods = {name: how for name, how in self.methods.items() if not only or name in only}
+
+        def one_fold(split):
+            seed, train, test = split
+            known = X[train], y[train]
+            original = self.train(*known, seed, self.width)
+            models = [original, *(how(original, *known) for how in methods.values())]
+            widths = [self.width_for(model, *known) for model in models] if self.width else []
+            narrow = {width: self.train(*known, seed, width) for width in set(widths[1:])}
+            scratch = [narrow[width] for width in widths[1:]]
+            return models, [100 * np.mean(m.predict(X[test]) == y[test]) for m in models + scratch]
+
+        with ThreadPoolExecutor(2) as pool:
+            folds, scores = zip(*pool.map(one_fold, self.splits(X, y, groups)), strict=True)
+        accuracy = np.mean(scores, axis=0)
+        us = np.mean([times_of(models, X[:8]) for models in folds[:5]], axis=0)
+        rows = {}
+        for i, name in enumerate(["original", *methods]):
+            classifiers = [classifier_of(models[i]) for models in folds]
+            rows[name] = {
+                "bytes": np.mean([model.nbytes for model in classifiers]),
+                "stored": np.mean([len(compress.huffman(model)) for model in classifiers]),
+                "us": us[i],
+                "accuracy": accuracy[i],
+                "scratch": accuracy[len(methods) + i] if self.width and i > 0 else np.nan,
+            }
+        return rows
+
+
+def features(path: str, *front_end, rate: float | None = None, grouped: bool = True) -> Callable:
+    def data(folder: Path):
+        d = msense.load_dataset(folder / path, rate)
+        return make_pipeline(*front_end).fit_transform(d.X), d.y, d.groups if grouped else None
+
+    return data
+
+
+def summaries(path: str) -> Callable:
+    return features(path, msense.PLP(8000), msense.Summary(), rate=8000)
+
+
+def dnn(X, y, seed, width, **settings):
+    return msense.DNNClassifier([width] * 3, random_state=seed, **settings).fit(X, y).model_
+
+
+def plain(estimator) -> Callable:
+    return lambda X, y, seed, _: estimator(random_state=seed).fit(X, y).model_
+
+
+def omad_cnn(X, y, seed, width, epochs=30):
+    layers = presets.omad_cnn(width, 2 * width)
+    network = msense.NetworkClassifier(
+        layers, augment={"shift": 0.5}, epochs=epochs, random_state=seed
+    )
+    return network.fit(X, y).model_
+
+
+def words(folder: Path):
+    """Deep KWS sees 41 frames of a stream. Here they are those around a clip's centre of energy."""
+
+    def window(frames):
+        energy = np.sum(10 ** (frames / 10), axis=1)
+        middle = round(np.average(np.arange(len(frames)), weights=energy))
+        chosen = frames[np.clip(np.arange(middle - 20, middle + 21), 0, len(frames) - 1)]
+        return chosen - chosen.mean()
+
+    clips, y, groups = features("speech_commands/keywords.csv", msense.LogMel(bands=40))(folder)
+    return np.stack([window(frames) for frames in clips]), y, groups
+
+
+def deep_kws(X, y, seed, width, **settings):
+    layers = [msense.layers.Dense(width)] * len(presets.deep_kws())
+    return msense.NetworkClassifier(layers, random_state=seed, **settings).fit(X, y).model_
+
+
+def images(folder: Path):
+    """The 20 objects; the folds are at random, since images have no groups."""
+    with np.load(folder / "cifar100_contexts.npz") as data:
+        return data["X"].astype(np.float32), data["y"], None
+
+
+def image_cnn(X, y, seed, width, epochs=8):
+    conv, pool = msense.layers.Conv2D, msense.layers.MaxPool
+    layers = [conv(width, 3), pool(), conv(width, 5), pool(), conv(width, 5), pool()]
+    return msense.NetworkClassifier(layers, epochs=epochs, random_state=seed).fit(X, y).model_
+
+
+_DNN_METHODS = {
+    "float16": lambda m, X, y: quantize(m, bits=16),
+    "int8": lambda m, X, y: quantize(m, X),
+    "4 bits, not retrained": lambda m, X, y: quantize(m, bits=4),
+    "2 bits, truncated": lambda m, X, y: quantize(m, X, y, bits=2, rounding="truncate"),
+    "2 bits, stochastic": lambda m, X, y: quantize(m, X, y, bits=2, rounding="stochastic"),
+    "16 clusters": lambda m, X, y: cluster(m, X, y),
+    "hashed to 1/16": lambda m, X, y: hash_weights(m, X, y, share=1 / 16),
+    "binary weights": lambda m, X, y: binarize(m, X, y, layers=[0, 1, 2]),
+    "XNOR": lambda m, X, y: binarize(m, X, y, xnor=True, layers=[0, 1, 2]),
+    "weights -80%, not retrained": lambda m, X, y: prune(m),
+    "weights -90%": lambda m, X, y: prune(m, X, y, sparsity=0.9, structure="weights"),
+    "blocks -90%": lambda m, X, y: prune(m, X, y, sparsity=0.9),
+    "units -75%": lambda m, X, y: prune(m, X, y, sparsity=0.75, structure="units"),
+    "low rank, 1/5": lambda m, X, y: factorize(m, X, y, share=0.2),
+    "blocks -90%, 8 bits": lambda m, X, y: quantize(prune(m, X, y, sparsity=0.9)),
+    "blocks -85%, 4 bits": lambda m, X, y: quantize(prune(m, X, y, sparsity=0.85), X, y, bits=4),
+    "student of 32, int8": lambda m, X, y: quantize(distill(m, X, y), X),
+    "student of 64, blocks -75%": lambda m, X, y: prune(
+        distill(m, X, y, student=[64]), X, y, sparsity=0.75
+    ),
+}
+_EMODB, _SPEAKERS = "emodb/index.csv", "speech_commands/speakers.csv"
+
+STUDIES = {
+    "emodb": Study(summaries(_EMODB), dnn, _DNN_METHODS, 128),
+    "speakers": Study(summaries(_SPEAKERS), dnn, _DNN_METHODS, 128),
+    "omad": Study(
+        features("eeg_alcohol", msense.Butterworth(256, low=20, order=2), grouped=False),
+        omad_cnn,
+        {
+            "weights -50%, as OMAD": lambda m, X, y: prune(
+                m, X, y, sparsity=0.5, structure="weights", epochs=60
+            ),
+            "units -50%, int8": lambda m, X, y: quantize(
+                prune(m, X, y, sparsity=0.5, structure="units", epochs=60), X
+            ),
+        },
+        32,
+    ),
+    "keywords": Study(
+        words,
+        deep_kws,
+        {"blocks -85%, 16 clusters": lambda m, X, y: cluster(prune(m, X, y, sparsity=0.85), X, y)},
+        128,
+        stored=True,
+    ),
+    "images": Study(
+        images,
+        image_cnn,
+        {
+            "separated, 1/3": lambda m, X, y: factorize(
+                m, X, y, share=1 / 3, layers=[1, 2], epochs=8
+            ),
+            "stacked filters": lambda m, X, y: compress.stack_filters(m, X, y, epochs=8),
+        },
+        32,
+        seeds=1,
+    ),
+    "svm": Study(
+        summaries(_EMODB),
+        plain(msense.SVMClassifier),
+        {
+            "vectors -50%": lambda m, X, y: prune(m, sparsity=0.5),
+            "4 bits": lambda m, X, y: quantize(m, bits=4),
+            "vectors -30%, 4 bits": lambda m, X, y: quantize(prune(m, sparsity=0.3), bits=4),
+            "student of 32, int8": lambda m, X, y: quantize(distill(m, X, y), X),
+        },
+        seeds=1,
+    ),
+    "forest": Study(
+        summaries(_SPEAKERS),
+        plain(msense.ForestClassifier),
+        {
+            "quantised": lambda m, X, y: quantize(m),
+            "trees -50%": lambda m, X, y: prune(m, sparsity=0.5, structure="trees"),
+            "nodes -50%": lambda m, X, y: prune(m, X, sparsity=0.5),
+        },
+    ),
+    "gmm": Study(
+        features(_SPEAKERS, msense.PLP(8000), rate=8000),
+        plain(msense.GMMClassifier),
+        {"components -75%": lambda m, X, y: prune(m, sparsity=0.75)},
+        seeds=1,
+    ),
+}
+
+
+def layers_alone() -> None:
+    """One layer with random weights. XNOR's normalisation belongs to the layer before."""
+    rng = np.random.default_rng(0)
+    print("| layer | dense, us | blocks -90% | weights -90% | XNOR |\n|---|--:|--:|--:|--:|")
+    for inputs, outputs in ((256, 256), (777, 333), (1024, 1024)):
+        X = rng.normal(size=(8, inputs)).astype(np.float32)
+        builder = native.builder_new(inputs, 0)
+        native.add_dense(
+            builder, rng.normal(size=(inputs, outputs)), np.zeros((1, outputs)), native.RELU
+        )
+        layer = msense.Model(native.builder_finish(builder))
+        pruned = (prune(layer, sparsity=0.9, structure=name) for name in ("blocks", "weights"))
+        xnor = binarize(layer, X, xnor=True, layers=[0], epochs=1)
+        dense, *others = times_of([layer, *pruned, xnor], X)
+        ratios = " | ".join(f"{dense / us:.1f}x" for us in others)
+        print(f"| {inputs} x {outputs} | {dense:.3g} | {ratios} |")
+
+
+def main(folder: str, *names: str) -> None:
+    for name in names or [*STUDIES, "layers"]:
+        print(f"\n{name}:")
+        if name == "layers":
+            layers_alone()
+            continue
+        rows = STUDIES[name].rows(Path(folder))
+        print(
+            "| method | bytes | smaller | stored | smaller | us | faster | accuracy | from scratch |"
+        )
+        for method, row in rows.items():
+            gain = {key: rows["original"][key] / row[key] for key in ("bytes", "us")}
+            print(
+                f"| {method} | {row['bytes']:,.0f} | {gain['bytes']:.1f} | {row['stored']:,.0f} "
+                f"| {rows['original']['bytes'] / row['stored']:.1f} | {row['us']:.3g} "
+                f"| {gain['us']:.1f} | {row['accuracy']:.1f} | {row['scratch']:.1f} |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:]) if len(sys.argv) > 1 else sys.exit(__doc__)
