@@ -46,6 +46,9 @@ static bool passes_windows(const msense_model *model, const msense_stream_config
         const msense_shape *shape = msense_shape_of(model, model->outputs[i].value);
         passes = shape->cutter != cutter || shape->per_window;
     }
+    for (size_t i = cutter; passes && i < model->stage_count; i++) /* it would be kept anyway */
+        passes = model->stages[i].kind->pace != MSENSE_WHOLE_WINDOW ||
+                 model->stages[i].in[0].pacer != cutter;
     return passes;
 }
 

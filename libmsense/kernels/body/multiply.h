@@ -45,7 +45,10 @@ INLINE void multiply_tile(const msense_product *p, size_t row, strip at, size_t 
                 vload_up_to(out + i / vectors * out_stride + i % vectors * LANES,
                             columns_left - i % vectors * LANES);
     }
-    for (size_t span = 0; span < spans.count; span++)
+    for (size_t span = 0; span < spans.count; span++) {
+#if defined(__hexagon__) /* so that one step's loads share packets with the other's products */
+        PRAGMA(GCC unroll 2)
+#endif
         for (size_t n = spans.length, k = span * spans.stride; n > 0;
              n--, k += p->left.column_stride, right += at.stride) {
             vf weights[ROW_VECTORS];
@@ -63,6 +66,7 @@ INLINE void multiply_tile(const msense_product *p, size_t row, strip at, size_t 
                     sums[r][v] = vfma(x, weights[v], sums[r][v]);
             }
         }
+    }
     if (p->rectify) {
         UNROLL
         for (size_t i = 0; i < rows * vectors; i++)

@@ -38,6 +38,8 @@ static void quantize(const msense_rounding *limits, msense_matrix rows, uint8_t 
 #endif
     const msense_rounding r = *limits;
     size_t i = 0;
+    for (; rows.rows == 1 && i + LANES <= rows.width; i += LANES) /* without the inner loop */
+        quantize_columns(&r, (msense_matrix){rows.data, 1, rows.width}, i, LANES, out, 0);
     for (; i + LANES <= rows.width; i += LANES)
         quantize_columns(&r, rows, i, LANES, out, out_stride);
     if (i < rows.width)

@@ -1,7 +1,7 @@
 """Cross-validating pipelines, then running their models on each target."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -88,7 +88,8 @@ class _Study:
     folds: Folds
     sample: NDArray[np.intp]
     shown: bool
-    notes: list[str]
+    notes: list[str] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)
 
     def rows(self, name: str, validated: Validated, targets: Sequence[str]) -> list[dict[str, Any]]:
         scores = _scores(self.data.y, validated.predictions, self.folds)
@@ -112,7 +113,13 @@ class _Study:
             for fold in np.unique(sampled_folds)
         ]
         sizes = {"model_bytes": max(model.nbytes for model in models), "bytes_kind": "counted"}
-        return [on_cpu | sizes | self._on(target, name, trials, validated) for target in targets]
+        rows = []
+        for target in targets:
+            try:
+                rows.append(on_cpu | sizes | self._on(target, name, trials, validated))
+            except all_targets.TooBigError as error:
+                self.refusals.append(f"{name} is {error}.")
+        return rows
 
     def _on(
         self, target: str, name: str, trials: list[costs.Trial], validated: Validated
@@ -139,8 +146,11 @@ def _method_notes(data: Dataset, sample: NDArray[np.intp], targets: Sequence[str
     if len(sample) < len(data) and set(targets) != {"cpu"}:
         notes.append("Accuracy is the CPU's; agreement is the share of those with the CPU's label.")
     for target in targets:
-        processor = read_processor(all_targets.find(target).processor or "cpu")
-        notes.append(f"Modelled for {target} ({processor.device}): {processor.method}.")
+        if name := all_targets.find(target).processor:
+            processor = read_processor(name)
+            notes.append(f"Modelled for {target} ({processor.device}): {processor.method}.")
+        else:
+            notes.append(f"Times on {target} are measured there, and leave out the link.")
     return notes
 
 
@@ -165,7 +175,8 @@ def compare(
         seed: for that noise, and for dealing recordings into folds where there are no groups.
         n_jobs: folds trained at once, through joblib. It never changes a result.
     """
-    targets = list(dict.fromkeys([targets] if isinstance(targets, str) else targets))
+    given = [targets] if isinstance(targets, str) else targets
+    targets = list(dict.fromkeys(all_targets.find(target).name for target in given))
     if not isinstance(models, Mapping) or not models or not targets:
         raise ValueError("models must map at least one name to a pipeline, and targets name one")
     if not isinstance(data, Dataset):
@@ -186,14 +197,17 @@ def compare(
         for name, plan in plans.items()
     }
     for target in set(targets) - {"cpu"}:
-        with progress.step(f"Building for {target} (slow only once)", shown=show_progress):
+        with progress.step(f"Preparing {target}", shown=show_progress):
             all_targets.prepare(target)
 
     chosen = costs.spread(len(data), sample)
-    notes = [*data.notes, *chooser.notes(), *assigned.notes, *_method_notes(data, chosen, targets)]
-    notes += [stressing.NOTE] if stress else []
-    study = _Study(data, assigned, chosen, show_progress, notes)
+    study = _Study(data, assigned, chosen, show_progress)
     rows = [row for name in models for row in study.rows(name, validated[name], targets)]
+    if not rows:
+        raise MemoryError(" ".join(study.refusals))
+    used = list(dict.fromkeys(row["target"] for row in rows))
+    notes = [*study.refusals, *data.notes, *chooser.notes(), *assigned.notes]
+    notes += [*_method_notes(data, chosen, used), *[stressing.NOTE] * stress, *study.notes]
     classes = np.unique(data.y)
     confusions = {
         name: pd.DataFrame(

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msense.model import Model
-from msense.targets import find
+from msense.targets import find, flash_bytes, peak_ram
 from msense.targets.device import read_processor
 
 
@@ -55,16 +55,20 @@ def measure(
 
     unit, kind = profiles[0].unit, profiles[0].kind
     mean = per_stage.total() / len(profiles)
-    processor = read_processor(find(target).processor or "cpu")
-    ms, mj = processor.cost(mean)
+    chosen = find(target)
+    ms, mj = read_processor(chosen.processor).cost(mean) if chosen.processor else (mean / 1e6, None)
     columns = {
         "working_bytes": max(profile.working_bytes for profile in profiles),
         "latency_ms": ms,
         "latency_kind": "measured" if kind == "measured" else "modelled",
         "energy_mj": mj,
-        "energy_kind": "modelled",
+        "energy_kind": None if mj is None else "modelled",
         "packets": round(mean) if unit == "packets" else None,
+        "instructions": round(mean) if unit == "instructions" else None,
     }
+    if chosen.board:
+        columns["flash_bytes"] = max(flash_bytes(trial.model, chosen) for trial in trials)
+        columns["ram_bytes"] = max(map(peak_ram, profiles))
     stages = [
         {"stage": stage, "cost": round(ticks / len(profiles)), "unit": unit, "kind": kind}
         for (_, stage), ticks in sorted(per_stage.items())

@@ -51,6 +51,9 @@ _CELLS: dict[str, tuple[str, Callable[[dict[str, Any]], str]]] = {
     ),
     "model bytes": ("model_bytes", lambda row: f"{row['model_bytes']:,}"),
     "working bytes": ("working_bytes", lambda row: f"{row['working_bytes']:,}"),
+    "flash bytes": ("flash_bytes", lambda row: f"{row['flash_bytes']:,}"),
+    "peak RAM": ("ram_bytes", lambda row: f"{row['ram_bytes']:,}"),
+    "instructions": ("instructions", lambda row: f"{row['instructions']:,} counted"),
     "packets": ("packets", lambda row: f"{row['packets']:,} counted"),
     "latency ms": ("latency_ms", lambda row: f"{_number(row['latency_ms'])} {row['latency_kind']}"),
     "energy mJ": ("energy_mj", lambda row: f"{_number(row['energy_mj'])} {row['energy_kind']}"),
@@ -72,10 +75,10 @@ def _summary(rows: Rows) -> pd.DataFrame:
 
 def _stage_lines(rows: Rows) -> list[str]:
     return [
-        f"{row['model']} on {row['target']}: "
+        f"{row['model']} on {row['target']}, in {row['stages'][0]['unit']}: "
         + ", ".join(f"{stage['stage']} {stage['cost']:,}" for stage in row["stages"])
         for row in rows
-        if row["packets"] is not None
+        if row["stages"] and row["stages"][0]["kind"] == "counted"
     ]
 
 
@@ -87,7 +90,7 @@ def text(rows: Rows, notes: list[str]) -> str:
 
     parts = [_summary(rows).to_string(index=False)]
     if lines := _stage_lines(rows):
-        parts.append("Packets for each stage (counted):\n" + wrapped(lines, "- "))
+        parts.append("Counts for each stage:\n" + wrapped(lines, "- "))
     return "\n\n".join([*parts, wrapped(notes, "- ")])
 
 

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 COLUMNS = (
     *("model", "target", "accuracy", "accuracy_low", "accuracy_high", "macro_f1"),
     *("accuracy_target", "agreement", "sample_size", "model_bytes", "working_bytes", "bytes_kind"),
-    *("latency_ms", "latency_kind", "energy_mj", "energy_kind", "packets"),
+    *("latency_ms", "latency_kind", "energy_mj", "energy_kind", "packets", "instructions"),
+    *("flash_bytes", "ram_bytes"),
     *("padding_loss", "gain_loss", "noise_loss"),
 )
 

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from msense.settings import choose
 from msense.targets import boards
@@ -69,20 +69,24 @@ TARGETS = {
 TargetLike = str | Sequence[str] | Target
 
 
+# No part can start with a dash. urlsplit would change the case of an alias.
+_SSH_URL = re.compile(
+    r"ssh://(?:(?P<user>\w[\w.@-]*)@)?(?:(?P<host>\w[\w.-]*)|\[(?P<address>[\w:][\w:.%]*)\])"
+    r"(?::(?P<port>\d+))?(?:/|(?P<path>/\S+))?"
+)
+
+
 def _over_ssh(url: str) -> Target:
-    parts = urlsplit(url)
-    user, host = unquote(parts.username or ""), parts.hostname or ""
-    named = re.fullmatch(r"[\w:][\w.:%-]*", host) and re.fullmatch(r"(\w[\w.@\\-]*)?", user)
-    if not named or parts.password or re.search(r"[?#\s]", url):
+    parts = _SSH_URL.fullmatch(url)
+    if not parts:
         raise ValueError("an ssh target is ssh://[user@]host[:port][/path/to/msense-worker]")
+    user, host, port = parts["user"], parts["host"] or parts["address"], parts["port"]
     # The path is read by the shell over there, whose folder is the user's home.
-    worker = (
-        re.sub(r"^/~/", "./", unquote(parts.path)) if parts.path.strip("/") else "msense-worker"
-    )
+    worker = re.sub(r"^/~/", "./", unquote(parts["path"] or "msense-worker"))
     command = (
         *("ssh", "-T", "-o", "BatchMode=yes"),  # a worker has no terminal to ask questions on
         *(("-l", user) if user else ()),
-        *(("-p", str(parts.port)) if parts.port is not None else ()),
+        *(("-p", port) if port else ()),
         *("--", host, shlex.quote(worker)),
     )
     return Target(url, f"{host} over ssh", None, command, install="apt install openssh-client")

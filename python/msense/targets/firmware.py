@@ -52,7 +52,7 @@ def sizes_of(program: Path, board: Board) -> Sizes:
 def check_fit(target: Target, *, ram: int = 0, flash: int = 0) -> None:
     for memory, needed, available in ("flash", flash, target.flash), ("RAM", ram, target.ram):
         if available is not None and needed > available:
-            raise TooBigError(target.name, memory, needed, available)
+            raise TooBigError(target.name, memory, needed, available) from None
 
 
 def build(target: Target, arguments: Iterable[str | Path], program: Path) -> Sizes:
@@ -62,7 +62,7 @@ def build(target: Target, arguments: Iterable[str | Path], program: Path) -> Siz
     try:
         script = toolchain.linker_script(board, target.ram, target.flash)
         toolchain.link(board, arguments, script, program)
-    except TargetUnavailableError:
+    except TargetUnavailableError:  # with more room, the sizes can be told
         toolchain.link(board, arguments, toolchain.linker_script(board), program)
         sizes = sizes_of(program, board)
         program.unlink()

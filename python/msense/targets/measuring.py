@@ -26,7 +26,7 @@ class Footprint:
 def flash_bytes(model: "Model", target: Target) -> int:
     if not target.board:
         return model.nbytes
-    return model.nbytes + code_size(target.board, {stage.kind for stage in model.stages})
+    return model.nbytes + code_size(model, target.board)
 
 
 def peak_ram(profile: Profile) -> int:

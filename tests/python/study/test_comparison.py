@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -46,6 +47,20 @@ def test_a_target_runs_a_sample_or_everything(voices, hexagon):
         assert report.stages.query("target == 'hexagon'").cost.sum() == pytest.approx(
             dsp.packets, abs=5
         )
+
+
+def test_a_model_that_does_not_fit_a_target_is_named_and_the_rest_go_on(voices, hexagon):
+    models = {"tree": pipeline(), "dnn": pipeline(msense.DNNClassifier(epochs=1))}
+    report = msense.compare(models, voices, ["hexagon:flash=200K"], sample=1)
+    (row,) = report.table.itertuples()
+    assert row.model == "tree"
+    assert row.model_bytes + 20_000 < row.flash_bytes < 200 * 1024
+    assert row.working_bytes + 500 < row.ram_bytes < row.working_bytes + 8000
+    assert re.match(
+        r"dnn is too big for hexagon:flash=200K: it needs [\d,]+ bytes", report.notes[0]
+    )
+    with pytest.raises(MemoryError, match=r"tree is too big .* of RAM, and 16,384 are available"):
+        msense.compare(models, voices, ["cortex-m0"], sample=1)
 
 
 def test_any_pipeline_runs_on_the_cpu_and_only_there(voices, hexagon):

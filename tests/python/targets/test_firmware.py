@@ -63,8 +63,8 @@ def test_a_stack_that_overflows_is_an_error(run_main, target):
 def test_floats_without_an_fpu_are_those_of_ieee_754(run_main, target, rng):
     body = """
         for (float x[2]; board_read(x, sizeof x);) {
-            const float a = x[0], b = x[1];
-            const float results[] = {a / b, a * b, a + b, __builtin_sqrtf(a), a > b, a <= b, a >= b};
+            const float a = x[0], b = x[1], root = __builtin_sqrtf(a);
+            const float results[] = {a / b, a * b, a + b, root, a > b, a <= b, a >= b};
             board_write(results, sizeof results);
         }
         return 0;

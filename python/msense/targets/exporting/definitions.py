@@ -6,8 +6,9 @@ from dataclasses import dataclass
 _COMMENT = r"/\*.*?\*/"
 _LITERAL = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
 _DIRECTIVE = r"^\#(?:\\\n|[^\n])*"
+_EXPANSION = r"^[A-Z_]+\((\w+), [^\n;]*\)$"  # of a macro that defines its first argument
 _TOKEN = re.compile(
-    rf"{_COMMENT}|{_LITERAL}|{_DIRECTIVE}|\n(?=\n)|[{{}};]", re.DOTALL | re.MULTILINE
+    rf"{_COMMENT}|{_LITERAL}|{_DIRECTIVE}|{_EXPANSION}|\n(?=\n)|[{{}};]", re.DOTALL | re.MULTILINE
 )
 
 
@@ -50,7 +51,7 @@ def definitions(text: str) -> list[Definition]:
             continue  # a type or a table, which a semicolon ends
         if macro := re.match(r"#define (\w+)", token[0]):
             found.append(Definition(macro[1], code, start, token.end(), is_macro=True))
-        elif token[0] in "};" and (name := _name_defined(code)):
+        elif name := token[1] or (token[0] in "};" and _name_defined(code)):
             found.append(Definition(name, code, start, token.end()))
         start = token.end()
     return found

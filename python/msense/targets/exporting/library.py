@@ -16,6 +16,7 @@ from msense.targets.exporting.definitions import Definition, definitions, names_
 
 _PUBLIC_CALLS = re.compile(r"\b(msense_\w+)\(")
 _PUBLIC_HEADERS = "msense/model.h", "msense/stream.h"
+_HEADERS = "model/stream.h", "kernels/cores.h"  # that the generated files include
 _NEEDS_AN_ALLOCATOR = {"msense_model_load"}
 
 _INCLUDE = re.compile(r'^#include "(.+)".*\n', re.MULTILINE)
@@ -68,7 +69,7 @@ def kind_symbols() -> dict[str, str]:
     }
 
 
-def _reach(roots: Collection[str]) -> dict[str, set[Definition]]:
+def _reach(roots: Collection[str], unused_kernels: Collection[str]) -> dict[str, set[Definition]]:
     """The definitions that the roots lead to, by file."""
     index = defaultdict(list)
     for path in _sources():
@@ -81,7 +82,7 @@ def _reach(roots: Collection[str]) -> dict[str, set[Definition]]:
             reached[path].add(definition)
             wanted |= {(_scope(path, name), name) for name in names_in(definition.code)}
             kernels = re.findall(r"(?:kernels|_kernels)(?:->|\.)(\w+)", definition.code)
-            wanted |= {(_BODIES, name) for name in kernels}
+            wanted |= {(_BODIES, name) for name in kernels if name not in unused_kernels}
     return dict(reached)
 
 
@@ -105,17 +106,19 @@ def flat_name(path: str) -> str:
     return path.replace(posixpath.sep, "_")
 
 
-def library_for(kinds: Collection[str], headers: Collection[str]) -> dict[str, str]:
-    """The text of each file, for kinds given by name, with those headers and all they include."""
+def library_for(kinds: Collection[str], unused_kernels: Collection[str]) -> dict[str, str]:
+    """The text of each file, for kinds given by name. They must not call the unused kernels."""
     sources = _sources()
     calls = {call for header in _PUBLIC_HEADERS for call in _PUBLIC_CALLS.findall(sources[header])}
-    reached = _reach(calls - _NEEDS_AN_ALLOCATOR | {kind_symbols()[kind] for kind in kinds})
+    reached = _reach(
+        calls - _NEEDS_AN_ALLOCATOR | {kind_symbols()[kind] for kind in kinds}, unused_kernels
+    )
     has_int8 = any(path.startswith(_INT8_VARIANTS) for path in reached)
     variants = (_FLOAT_VARIANTS, _INT8_VARIANTS) if has_int8 else (_FLOAT_VARIANTS,)
 
     files: dict[str, str] = {}
     wanted = {p for p in sources if p.endswith(".c") and (p in reached or p.startswith(variants))}
-    wanted |= set(headers)
+    wanted |= set(_HEADERS)
     while wanted:
         path = wanted.pop()
         if path == _TABLE:

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 Files = dict[str, str]  # text, by path within the project
 
 _TEMPLATES = Path(__file__).parent / "templates"
-_HEADERS = "model/stream.h", "kernels/cores.h"
 
 
 def _fill(name: str, **values: object) -> str:
@@ -53,8 +52,17 @@ def _kinds_of(model: "Model") -> list[str]:
     return sorted({stage.kind for stage in model.stages})
 
 
-def _library(kinds: Collection[str]) -> Files:
-    return {f"msense/{name}": text for name, text in library_for(kinds, _HEADERS).items()}
+def _may_be_packed(model: "Model", index: int) -> bool:
+    """A form describes only the first of a recurrent layer's two matrices."""
+    form = native.model_form(model.handle, index)
+    plain = form.structure == native.FULL and form.coding == native.FLOAT32
+    return not plain or model.stages[index].kind in ("recurrent", "stepping")
+
+
+def _library(model: "Model") -> Files:
+    packed = any(_may_be_packed(model, index) for index in range(len(model.stages)))
+    library = library_for(_kinds_of(model), () if packed else ("multiply_packed",))
+    return {f"msense/{name}": text for name, text in library.items()}
 
 
 def _kind_list(kinds: Collection[str]) -> str:
@@ -188,7 +196,7 @@ def export(
     chosen = None if target is None else find(target)
     config = _config(model, longest_clip)
     files = {
-        **_library(_kinds_of(model)),
+        **_library(model),
         **_model_files(model, config),
         **(_board_files(chosen) if chosen else {}),
         "self_test.c": _self_test(known_answers(model, config)),
@@ -210,9 +218,9 @@ def export(
     return sizes
 
 
-def code_size(board: Board, kinds: Collection[str]) -> int:
-    """The flash, apart from the model, of the least firmware that runs those kinds of stage."""
-    files = _library(kinds) | {"least.c": _fill("least.c", kinds=_kind_list(sorted(kinds)))}
+def code_size(model: "Model", board: Board) -> int:
+    """The flash, apart from the model, of the least firmware that runs it."""
+    files = _library(model) | {"least.c": _fill("least.c", kinds=_kind_list(_kinds_of(model)))}
 
     def build(program: Path) -> None:
         _write(files, program.parent)
