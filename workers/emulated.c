@@ -3,8 +3,11 @@
 
 #include <msense.h>
 
-#ifndef MEMORY_BYTES
-#define MEMORY_BYTES 8192
+/* For the model and its workspace: nearly all that the emulator has. */
+#if defined(__thumb__)
+enum { MEMORY_BYTES = 15 << 20 };
+#else
+enum { MEMORY_BYTES = 500 << 20 };
 #endif
 
 #if defined(__hexagon__)

@@ -78,6 +78,10 @@ msense_status msense_push_clips(msense_stream *stream, const msense_matrix *clip
 /* Forgets the clip in progress, and zeroes the window numbers and the costs. */
 void msense_stream_reset(msense_stream *stream);
 
+/* Has the sink also get the rows of a value, as one more output after the model's last: 0 is the
+ * input, and n what stage n - 1 writes. SIZE_MAX stops that. For tests and debugging. */
+void msense_stream_tap(msense_stream *stream, size_t value);
+
 typedef struct msense_stage_cost {
     uint64_t rows;  /* read */
     uint64_t ticks; /* of the config's clock */

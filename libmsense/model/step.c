@@ -184,15 +184,16 @@ static void end_sliding_windows(msense_stream *stream) {
             msense_clear_station(&stream->stations[value]);
 }
 
-static msense_status deliver(msense_stream *stream, size_t output, msense_sink sink,
-                             msense_error *error) {
-    const msense_output *record = &stream->model->outputs[output];
-    const msense_station *station = &stream->stations[record->value];
-    const size_t width = msense_shape_of(stream->model, record->value)->width;
-    if (!stream->kernels->all_finite(station->flow.data, station->flow.rows * width))
+static msense_status deliver(const msense_stream *stream, size_t value, size_t output,
+                             msense_sink sink, msense_error *error) {
+    const msense_model *model = stream->model;
+    const msense_station *station = &stream->stations[value];
+    const size_t width = msense_shape_of(model, value)->width;
+    if (output < model->output_count &&
+        !stream->kernels->all_finite(station->flow.data, station->flow.rows * width))
         return MSENSE_FAIL(error, MSENSE_BAD_INPUT,
                            "the input is too large for float32: the output \"%s\" overflowed",
-                           (const char *)record->text.data);
+                           (const char *)model->outputs[output].text.data);
     for (size_t i = 0, count = piece_count(&station->flow); i < count; i++) {
         const piece part = piece_at(&station->flow, i, width);
         const msense_result result = {
@@ -212,7 +213,9 @@ msense_status msense_step(msense_stream *stream, msense_sink sink, msense_error 
             continue;
         for (size_t output = 0; output < model->output_count; output++)
             if (model->outputs[output].value == value)
-                MSENSE_TRY(deliver(stream, output, sink, error));
+                MSENSE_TRY(deliver(stream, value, output, sink, error));
+        if (stream->tap == value)
+            MSENSE_TRY(deliver(stream, value, model->output_count, sink, error));
         station->windows += station->flow.end_count;
     }
     if (stream->stations[0].flow.end_count > 0)

@@ -10,6 +10,10 @@ void msense_stream_reset(msense_stream *stream) {
     }
 }
 
+void msense_stream_tap(msense_stream *stream, size_t value) {
+    stream->tap = value;
+}
+
 msense_stage_cost msense_stream_cost(const msense_stream *stream, size_t stage) {
     return stage < stream->model->stage_count ? stream->stations[stage + 1].cost
                                               : (msense_stage_cost){0};

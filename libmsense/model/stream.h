@@ -56,6 +56,7 @@ struct msense_stream {
     msense_stream_config config;
     size_t clip_limit; /* the config's longest clip where that matters, or else SIZE_MAX */
     size_t clip_rows;  /* pushed since the last flush */
+    size_t tap;        /* a value, or SIZE_MAX */
     void *scratch;
     msense_station stations[]; /* per value */
 };

@@ -197,6 +197,7 @@ static msense_status plan_stream(const msense_model *model, const msense_stream_
                    "step_rows and step_clips must be from 1 to %zu", (size_t)MSENSE_MAX_WIDTH);
     *plan = (msense_stream){.model = model,
                             .config = *config,
+                            .tap = SIZE_MAX,
                             .clip_limit = holds_clips(model) ? config->longest_clip : SIZE_MAX};
     for (size_t i = 0; i < model->stage_count; i++)
         if (model->stages[i].cut.length > 0) /* its windows are numbered within their clip */

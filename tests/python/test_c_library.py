@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +47,21 @@ def test_a_c_program_gets_the_notebooks_result_from_pcm_alone(installed, voices,
         in subprocess.run([*classify, "16000"], input=b"", capture_output=True).stderr
     )
     assert "alloc" not in output_of("nm", "--undefined-only", classify[0])
+
+
+def test_a_c_program_gets_the_counts_of_an_emulated_board(
+    installed, voice_pipeline, voices, emulators, tmp_path
+):
+    model = msense.convert(voice_pipeline)
+    model.save(tmp_path / "a.msense")
+    remote = installed / "examples" / "remote", tmp_path / "a.msense"
+    worker = sys.executable, "-m", "msense", "worker", "cortex-m4"
+    label, *costs = output_of(*remote, *worker, input=voices.X[0].tobytes()).splitlines()
+    with model.on("cortex-m4") as moved:
+        ticks = moved.profile(voices.X[:1]).ticks[0]
+    assert label == model.predict(voices.X[:1])[0]
+    assert costs == [f"{s.kind} {count}" for s, count in zip(model.stages, ticks, strict=True)]
+    assert b"broke" in subprocess.run([*remote, "true"], input=b"", capture_output=True).stderr
 
 
 def test_python_runs_a_model_that_c_trained(installed, tmp_path, rng):

@@ -106,10 +106,9 @@ def cached(name: str, key: Sequence[object], build: Callable[[Path], None]) -> P
 def build_worker(board: Board) -> Path:
     """With every kind of stage and all of the emulator's memory; a target's limits come later."""
     board = replace(board, stack=64 * KB)  # so that a peak beyond the usual can be measured
-    memory = board.ram.size - board.stack - KB
-    main = (SOURCES / "workers" / "emulated.c", f"-DMEMORY_BYTES={memory}")
+    sources = [SOURCES / "workers" / "emulated.c", *library_sources()]
 
     def build(program: Path) -> None:
-        link(board, [*main, *library_sources()], linker_script(board), program)
+        link(board, sources, linker_script(board), program)
 
     return cached("worker", [board], build)

@@ -88,7 +88,11 @@ class WorkerEngine:
         board = self._target.board
         if not board:
             config.step_rows = native.batch_config(self._handle, 1, _LONG_STEP_ROWS, 0).step_rows
-        channel = WorkerChannel(link, self._handle, config, output)
+        try:
+            channel = WorkerChannel(link, self._handle, config, output)
+        except MemoryError:  # beyond even the emulator, whose limit is not the one to name
+            check_fit(self._target, ram=native.stream_data_size(self._handle, config, 1))
+            raise
         if board:
             check_fit(self._target, ram=channel.info.working_bytes + board.stack)
         return channel

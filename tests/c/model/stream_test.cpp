@@ -76,6 +76,23 @@ TEST(Stream, ShortStepsCutTheSameWindowsInLessMemory) {
     EXPECT_LT(Stream(seconds, config).workspace.size(), 8000 * sizeof(float));
 }
 
+TEST(Stream, ATapGivesAValueAsOneMoreOutput) {
+    const Model model = build(1, 8000, [](auto *builder) {
+        add_plp(builder);
+        EXPECT_OK(msense_add_summary(builder, &error));
+    });
+    const Floats input = noise(900);
+    const Stream stream(model, config_for(model, 160));
+    for (const size_t value : {msense_model_describe(model.get()).stages - 1, SIZE_MAX}) {
+        Rows rows(1);
+        msense_stream_tap(stream, value);
+        ASSERT_OK(msense_push(stream, matrix(input, 1), rows.sink(), &error));
+        ASSERT_OK(msense_flush(stream, rows.sink(), &error));
+        EXPECT_EQ(rows.values(),
+                  value == SIZE_MAX ? Floats() : run(build(1, 8000, add_plp), input));
+    }
+}
+
 TEST(Stream, InstructionSetsAgree) {
     for (const auto &[name, model, exact] : specimens()) {
         const Floats input = input_for(model, 3001);

@@ -28,8 +28,8 @@ struct Worker {
     explicit Worker(size_t memory_size) : memory(memory_size) {
         socketpair(AF_UNIX, SOCK_STREAM, 0, sockets);
         thread = std::thread([this] {
-            const msense_worker_config config = {msense_all_stages, memory.data(), memory.size(),
-                                                 nullptr, MSENSE_TICK_NONE};
+            const msense_worker_config config = {msense_all_stages, memory.data(),    memory.size(),
+                                                 nullptr,           MSENSE_TICK_NONE, nullptr};
             EXPECT_EQ(msense_serve(link_over(&sockets[1]), &config), MSENSE_OK);
         });
     }

@@ -34,6 +34,8 @@ def test_a_footprint_says_exactly_what_a_target_refuses(voice_model, voices, emu
             model.predict([voices.X[0][:4100]])
         with pytest.raises(TooBigError):
             model.stream()
+        with pytest.raises(TooBigError, match=r"needs 4\d,\d+,\d+ bytes of RAM"):
+            model.stream(longest_clip=3600)
     with pytest.raises(TooBigError, match=f"needs {taken.flash:,} bytes of flash, and 9 are"):
         voice_model.on("cortex-m3:flash=9")
 

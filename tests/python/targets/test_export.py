@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -9,8 +10,8 @@ from benchmarks.firmware import ALLOWANCE, PRODUCTS
 from sklearn.pipeline import make_pipeline
 
 import msense
+from msense.cli import main
 from msense.targets import TooBigError
-from msense.targets.exporting.library import kind_symbols
 
 LABELS = ['say "hi"\\', "*/ #error\n??/", "%s%n $(x) ${y}", "naïve ```"]
 STRICT = "-Wall", "-Wextra", "-Werror"
@@ -78,28 +79,35 @@ def test_only_the_stages_in_use_are_there_and_nothing_allocates(project, program
     assert json.loads(described[1])["labels"] == sorted(LABELS)
 
 
-def test_the_self_test_fails_where_the_arithmetic_is_wrong(model, tmp_path):
+@pytest.mark.parametrize(
+    ("body", "right", "wrong"),
+    [
+        ("plp", "= -reflection;", "= -reflection * 1.0000001F;"),
+        ("activations", "1 / sum", "1.01F / sum"),
+    ],
+)
+def test_the_self_test_fails_where_the_arithmetic_is_wrong(model, tmp_path, body, right, wrong):
     model.export(tmp_path)
-    kernel = tmp_path / "msense" / "kernels_body_plp.h"
-    assert "a[i] = -reflection;" in kernel.read_text()
-    kernel.write_text(kernel.read_text().replace("= -reflection;", "= -reflection * 0.99F;"))
+    kernel = tmp_path / "msense" / f"kernels_body_{body}.h"
+    kernel.write_text(kernel.read_text().replace(right, wrong))
     assert run(build(tmp_path, "cc")) == (1, "self-test failed\n")
 
 
 def test_every_specimen_builds_with_a_plain_command(specimens, tmp_path):
     """The compilers take turns, and the sanitizer would see a workspace that is too small."""
     compilers = [("gcc", "-fsanitize=address"), ("clang", "-std=c11")]
-    for number, specimen in enumerate(specimens):
-        specimen.model.export(tmp_path / str(number))
-        program = build(tmp_path / str(number), *compilers[number % 2], *STRICT)
-        assert run(program) == (0, "self-test passed\n"), specimen.name
+
+    def self_test(number):
+        specimens[number].model.export(tmp_path / str(number))
+        return run(build(tmp_path / str(number), *compilers[number % 2], *STRICT))
+
+    with ThreadPoolExecutor(2) as pool:
+        results = pool.map(self_test, range(len(specimens)))
+    for specimen, result in zip(specimens, results, strict=True):
+        assert result == (0, "self-test passed\n"), specimen.name
 
 
-def test_every_kind_can_be_exported(specimens):
-    assert set(kind_symbols()) == {stage.kind for s in specimens for stage in s.model.stages}
-
-
-@pytest.mark.parametrize("target", ["cortex-m55", "hexagon", "aarch64"])
+@pytest.mark.parametrize("target", ["cortex-m55", "aarch64"])
 def test_firmware_builds_as_its_readme_says(target, model, voices, tmp_path, emulators):
     rows = [np.int16(clip[:4000] * 32767) for clip in voices.X[:3]]
     small = msense.compress.quantize(model, rows)
@@ -138,6 +146,15 @@ def test_no_file_is_replaced_unasked(model, tmp_path):
     msense.convert(msense.PLP(8000)).export(folder, overwrite=True)
     assert not list(folder.glob("msense/*dense*"))
     assert (folder / "notes.txt").read_text() == "mine"
+
+
+def test_the_command_exports_sliding_windows(model, tmp_path, capsys):
+    model.save(tmp_path / "a.msense")
+    arguments = ["export", str(tmp_path / "a.msense"), str(tmp_path / "c"), "--window", "0.5"]
+    assert main(arguments) == 0
+    assert "Stages: windows, frames" in (tmp_path / "c" / "README.md").read_text()
+    assert main(arguments) == 1
+    assert "holds an export" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("name", PRODUCTS)

@@ -1,6 +1,8 @@
 """The known answers of an exported project's self-test."""
 
+import zlib
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,6 +10,7 @@ import numpy as np
 from msense import _native as native
 from msense.arrays import Floats
 from msense.engine import LocalChannel
+from msense.targets.exporting.library import is_front_end
 
 if TYPE_CHECKING:
     from msense.model import Model
@@ -30,6 +33,8 @@ class SelfTest:
     rows: int  # of each clip
     levels: tuple[float, ...]
     answers: list[list[Answer]]  # for each level and output
+    features: int  # the last value that only front ends lead to
+    checksums: list[int]  # of all its rows, for each level
 
 
 def _noise(count: int) -> Floats:
@@ -49,12 +54,19 @@ def known_answers(model: "Model", config: Any) -> SelfTest:
     levels = _AUDIO_LEVELS if model.audio else _OTHER_LEVELS
     clip = _noise(rows * model.width).reshape(rows, model.width)
 
-    def answer(level: float, output: int) -> Answer:
-        width = native.model_output(model.handle, output).width
+    features = len(list(takewhile(is_front_end, (stage.kind for stage in model.stages))))
+
+    def numbers(level: float, output: int) -> Floats:
         channel = LocalChannel(model.handle, config, output)
+        native.stream_tap(channel.stream, features)
         parts = channel.push(clip * np.float32(level))[0], channel.flush()[0]
-        given = np.concatenate([part.reshape(-1, width) for part in parts])
+        return np.concatenate([part.ravel() for part in parts])
+
+    def answer(level: float, output: int) -> Answer:
+        given = numbers(level, output).reshape(-1, native.model_output(model.handle, output).width)
         return Answer(len(given), given[-1:].ravel())
 
-    outputs = range(len(model.outputs))
-    return SelfTest(rows, levels, [[answer(level, out) for out in outputs] for level in levels])
+    count = len(model.outputs)
+    answers = [[answer(level, output) for output in range(count)] for level in levels]
+    checksums = [zlib.crc32(numbers(level, count).tobytes()) for level in levels]
+    return SelfTest(rows, levels, answers, features, checksums)

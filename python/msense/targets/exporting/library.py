@@ -69,6 +69,12 @@ def kind_symbols() -> dict[str, str]:
     }
 
 
+def is_front_end(kind: str) -> bool:
+    """Whether it gives the same bits on every processor."""
+    paths = (path for path in _sources() if path.startswith(("signal/", "features/")))
+    return any(d.name == kind_symbols()[kind] for path in paths for d in _definitions(path))
+
+
 def _reach(roots: Collection[str], unused_kernels: Collection[str]) -> dict[str, set[Definition]]:
     """The definitions that the roots lead to, by file."""
     index = defaultdict(list)
@@ -99,7 +105,9 @@ def _table(reached: dict[str, set[Definition]]) -> str:
     text = re.sub(
         r"(?m)^ +\.(\w+) = \1,\n", lambda line: line[0] * (line[1] in kernels), _sources()[_TABLE]
     )
-    return _INCLUDE.sub(lambda line: line[0] * (line[1] in reached), text)
+    bodies = sorted(path for path in reached if path.startswith(_BODIES))
+    head, *_, tail = _INCLUDE.split(text)
+    return head + "".join(f'#include "{path}"\n' for path in bodies) + tail
 
 
 def flat_name(path: str) -> str:

@@ -115,6 +115,8 @@ def _self_test(test: SelfTest) -> str:
     return _fill(
         "self_test.c",
         rows=test.rows,
+        features=test.features,
+        checksums=", ".join(f"{checksum:#010x}" for checksum in test.checksums),
         levels=", ".join(map(_exactly, test.levels)),
         counts=", ".join(str(answer.rows) for answer in answers),
         values=_listed(map(_exactly, values or [0])),
