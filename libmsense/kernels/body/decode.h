@@ -69,6 +69,8 @@ INLINE vf vpick(const float *table, const uint8_t *indices) {
     table[indices[i]], table[indices[(i) + 1]], table[indices[(i) + 2]], table[indices[(i) + 3]]
 #if LANES == 1
     return table[*indices];
+#elif LANES == 2
+    return (vf){table[indices[0]], table[indices[1]]};
 #elif LANES == 4
     return (vf){PICK_FOUR(0)};
 #elif LANES == 8
