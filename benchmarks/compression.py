@@ -65,7 +65,7 @@ class Study:
 
     def size(self, model) -> int:
         classifier = classifier_of(model)
-        return len(compress.huffman(classifier)) if self.stored else classifier.nbytes
+        return len(classifier.to_bytes(huffman=True)) if self.stored else classifier.nbytes
 
     def width_for(self, model, X, y) -> int:
         """The widest network that is no larger, or the narrowest."""
@@ -100,7 +100,7 @@ class Study:
             classifiers = [classifier_of(models[i]) for models in folds]
             rows[name] = {
                 "bytes": np.mean([model.nbytes for model in classifiers]),
-                "stored": np.mean([len(compress.huffman(model)) for model in classifiers]),
+                "stored": np.mean([len(model.to_bytes(huffman=True)) for model in classifiers]),
                 "us": us[i],
                 "accuracy": accuracy[i],
                 "scratch": accuracy[len(methods) + i] if self.width and i > 0 else np.nan,

@@ -10,6 +10,9 @@
  *     vload_bytes, vstore_bytes  LANES bytes to and from 32-bit lanes
  *     VECTOR_REGISTER        the constraint for one, in assembly
  *     vtranspose             of LANES vectors, in place
+ *
+ * Where it has instructions for them, it may define these too, as macros: vload_halves, vlookup and
+ * vpick_near (see body/decode.h), and vcount_bits (body/xnor.h).
  */
 #include "kernels/body/vector.h"
 

@@ -22,6 +22,7 @@ from msense.arrays import (
 )
 from msense.engine import Engine, LocalEngine, Profile
 from msense.files import PathLike, write_atomically
+from msense.forms import describe_form
 from msense.outputs import Output, describe_output
 from msense.settings import choose, positive, window_samples
 from msense.stream import Stream
@@ -53,6 +54,7 @@ class Stage:
     width: int
     nbytes: int
     work: int  # operations for each row read, estimated from the shapes
+    form: str  # of its weights, if they are compressed
 
 
 class Model:
@@ -93,12 +95,17 @@ class Model:
     def from_bytes(cls, data: bytes) -> Self:
         return cls(native.model_load(np.frombuffer(data, np.uint8)))
 
-    def to_bytes(self) -> bytes:
-        return bytes(native.model_describe(self.handle).bytes)
+    def to_bytes(self, *, huffman: bool = False) -> bytes:
+        """With `huffman`, under codes that make it smaller to store, and that loading undoes."""
+        if not huffman:
+            return bytes(native.model_describe(self.handle).bytes)
+        container = np.empty(native.container_size(self.handle), np.uint8)
+        native.container_write(self.handle, container)
+        return container.tobytes()
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, *, huffman: bool = False) -> None:
         """Writes the file atomically."""
-        write_atomically(path, self.to_bytes())
+        write_atomically(path, self.to_bytes(huffman=huffman))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (self.to_bytes(), self.target)
@@ -112,8 +119,15 @@ class Model:
         count = native.model_describe(self.handle).stages
         infos = (native.model_stage(self.handle, index) for index in range(count))
         return [
-            Stage(s.kind, tuple(dict.fromkeys((s.input, s.second_input))), s.width, s.bytes, s.work)
-            for s in infos
+            Stage(
+                s.kind,
+                tuple(dict.fromkeys((s.input, s.second_input))),
+                s.width,
+                s.bytes,
+                s.work,
+                describe_form(self.handle, index),
+            )
+            for index, s in enumerate(infos)
         ]
 
     def __repr__(self) -> str:

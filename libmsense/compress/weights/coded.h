@@ -26,6 +26,7 @@ typedef struct msense_coded {
     float *table;   /* the shared or hashed levels */
     uint32_t *ties; /* each weight's level there, plus MSENSE_NEGATED for a hashed minus */
     msense_keyed *keys[2]; /* for sorting */
+    double *sums;          /* for k-means */
 } msense_coded;
 
 #define MSENSE_NEGATED 0x80000000U
@@ -54,8 +55,14 @@ uint64_t msense_goal_bytes(const msense_goal *goal);
 void msense_pack_weights(const msense_coded *coded, const float *rounded, msense_builder *builder,
                          msense_stage *stage);
 
-/* 1-D k-means on sorted numbers. Writes up to `count` rising centres, and returns how many. */
-size_t msense_find_centres(const msense_keyed *sorted, const float *numbers, size_t total,
-                           size_t count, float *centres);
+typedef struct msense_sorted {
+    const float *numbers;
+    const msense_keyed *order; /* whose rows are places among those */
+    size_t count;
+    double *sums; /* room for one more than that */
+} msense_sorted;
+
+/* Writes up to `most` rising centres by k-means, and returns how many. */
+size_t msense_find_centres(const msense_sorted *sorted, size_t most, float *centres);
 
 #endif

@@ -64,8 +64,8 @@ static void fit_shared(const msense_coded *c) {
             c->keys[0][total++] = (msense_keyed){msense_key_of(c->exact[i]), (uint32_t)i};
     const msense_keyed *sorted = msense_sort_keyed(c->keys[0], c->keys[1], total, 0, UINT32_MAX);
     const size_t end =
-        reserved + msense_find_centres(sorted, c->exact, total, c->goal.levels - reserved,
-                                       c->table + reserved);
+        reserved + msense_find_centres(&(msense_sorted){c->exact, sorted, total, c->sums},
+                                       c->goal.levels - reserved, c->table + reserved);
     for (size_t rank = 0, level = reserved; rank < total; rank++) {
         const double weight = c->exact[sorted[rank].row];
         while (level + 1 < end && 2 * weight > (double)c->table[level] + c->table[level + 1])

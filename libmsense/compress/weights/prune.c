@@ -13,6 +13,7 @@ msense_status msense_new_coded(const msense_goal *goal, msense_pool *pool, msens
     c.ties = MSENSE_TAKE(pool, uint32_t, tied ? count : 0);
     for (size_t i = 0; i < 2; i++)
         c.keys[i] = MSENSE_TAKE(pool, msense_keyed, tied ? count + goal->levels : c.depth);
+    c.sums = MSENSE_TAKE(pool, double, goal->coding == MSENSE_SHARED ? count + 1 : 0);
     if (pool->failed)
         return msense_out_of_memory(error);
     msense_read_weights(goal->source, c.exact);

@@ -2,44 +2,6 @@
 #pragma once
 #include "kernels/body/vector.h"
 
-/* BEGIN ISA */
-#if LANES == 16
-#define vload_halves(from) _mm512_cvtph_ps(_mm256_loadu_si256((const __m256i *)(from)))
-#define vlookup(table, indices) _mm512_permutexvar_ps((__m512i)(indices), _mm512_loadu_ps(table))
-#define vpick_near vpick_near
-INLINE vf vpick_near(const float *table, const uint8_t *indices) {
-    const __m512i at = vload_bytes(indices);
-    vf found[4];
-    UNROLL
-    for (size_t i = 0; i < 4; i++)
-        found[i] = _mm512_permutex2var_ps(_mm512_loadu_ps(table + 32 * i), at,
-                                          _mm512_loadu_ps(table + 32 * i + 16));
-    const __mmask16 odd = _mm512_test_epi32_mask(at, _mm512_set1_epi32(32));
-    return _mm512_mask_blend_ps(_mm512_test_epi32_mask(at, _mm512_set1_epi32(64)),
-                                _mm512_mask_blend_ps(odd, found[0], found[1]),
-                                _mm512_mask_blend_ps(odd, found[2], found[3]));
-}
-#elif LANES == 8
-INLINE vf vload_halves(const uint16_t *from) {
-    vf v;
-    __asm__("vcvtph2ps %1, %0" : "=x"(v) : "x"(_mm_loadu_si128((const __m128i *)from)));
-    return v;
-}
-#define vload_halves vload_halves
-#define vlookup(table, indices) look_up(table, (__m256i)(indices))
-INLINE vf look_up(const float *table, __m256i indices) {
-    return _mm256_blendv_ps(_mm256_permutevar8x32_ps(_mm256_loadu_ps(table), indices),
-                            _mm256_permutevar8x32_ps(_mm256_loadu_ps(table + 8), indices),
-                            _mm256_castsi256_ps(_mm256_slli_epi32(indices, 28)));
-}
-#elif LANES == 4 && defined(__aarch64__)
-#define vload_halves(from) vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(from)))
-#define vlookup(table, indices)                                                                    \
-    (vf) vqtbl4q_u8(vld1q_u8_x4((const uint8_t *)(table)),                                         \
-                    (uint8x16_t)(((indices) & 15) * 0x04040404U + 0x03020100U))
-#endif
-/* END ISA */
-
 #ifndef vload_halves
 /* With its fields moved into place, a half is a float that is 2^112 too small. */
 INLINE vf vload_halves(const uint16_t *from) {
@@ -50,6 +12,7 @@ INLINE vf vload_halves(const uint16_t *from) {
 #endif
 
 #ifndef vlookup
+/* In a table of 16, by the low four bits of each index. */
 INLINE vf vlookup(const float *table, vu indices) {
     const union {
         vu vector;

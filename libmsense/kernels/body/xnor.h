@@ -3,31 +3,6 @@
 #pragma once
 #include "kernels/body/decode.h"
 
-/* BEGIN ISA */
-#if LANES == 16
-INLINE vu vcount_bits(vu bits) {
-    if (__builtin_cpu_supports("avx512bitalg")) {
-        __asm__ volatile("vpopcntb %0, %0" : "+v"(bits));
-        return bits;
-    }
-    const __m512i counts = _mm512_set4_epi32(0x04030302, 0x03020201, 0x03020201, 0x02010100);
-    return (vu)_mm512_shuffle_epi8(counts, (__m512i)(bits & 0x0f0f0f0fU)) +
-           (vu)_mm512_shuffle_epi8(counts, (__m512i)(bits >> 4 & 0x0f0f0f0fU));
-}
-#define vcount_bits vcount_bits
-#elif LANES == 8
-INLINE vu vcount_bits(vu bits) {
-    const __m256i counts =
-        _mm256_broadcastsi128_si256(_mm_set_epi32(0x04030302, 0x03020201, 0x03020201, 0x02010100));
-    return (vu)_mm256_shuffle_epi8(counts, (__m256i)(bits & 0x0f0f0f0fU)) +
-           (vu)_mm256_shuffle_epi8(counts, (__m256i)(bits >> 4 & 0x0f0f0f0fU));
-}
-#define vcount_bits vcount_bits
-#elif LANES == 4 && defined(__aarch64__)
-#define vcount_bits(bits) (vu) vcntq_u8((uint8x16_t)(bits))
-#endif
-/* END ISA */
-
 #ifndef vcount_bits
 /* The set bits of each byte. */
 INLINE vu vcount_bits(vu bits) {

@@ -3,7 +3,7 @@
 #if defined(__x86_64__)
 #include <immintrin.h>
 
-TARGET_BEGIN("avx2,fma,bmi,bmi2")
+TARGET_BEGIN("avx2,fma,f16c,bmi,bmi2")
 
 #define KERNELS msense_avx2_kernels
 #define SIMD MSENSE_SIMD_AVX2
@@ -75,6 +75,24 @@ INLINE void vtranspose(vf *rows) {
         rows[i] = _mm256_permute2f128_ps(quarters[i], quarters[i + 4], 0x20);
         rows[i + 4] = _mm256_permute2f128_ps(quarters[i], quarters[i + 4], 0x31);
     }
+}
+
+#define vload_halves(from) _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)(from)))
+#define vlookup(table, indices) look_up(table, (__m256i)(indices))
+#define vcount_bits(bits) (vu) count_bits((__m256i)(bits))
+
+INLINE vf look_up(const float *table, __m256i indices) {
+    return _mm256_blendv_ps(_mm256_permutevar8x32_ps(_mm256_loadu_ps(table), indices),
+                            _mm256_permutevar8x32_ps(_mm256_loadu_ps(table + 8), indices),
+                            _mm256_castsi256_ps(_mm256_slli_epi32(indices, 28)));
+}
+
+INLINE __m256i count_bits(__m256i bits) {
+    const __m256i counts =
+        _mm256_broadcastsi128_si256(_mm_set_epi32(0x04030302, 0x03020201, 0x03020201, 0x02010100));
+    const __m256i nibble = _mm256_set1_epi8(15);
+    return _mm256_add_epi8(_mm256_shuffle_epi8(counts, bits & nibble),
+                           _mm256_shuffle_epi8(counts, _mm256_srli_epi16(bits, 4) & nibble));
 }
 
 #include "kernels/bodies.h"

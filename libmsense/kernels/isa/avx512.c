@@ -52,6 +52,36 @@ INLINE void vtranspose(vf *rows) {
     }
 }
 
+#define vload_halves(from) _mm512_cvtph_ps(_mm256_loadu_si256((const __m256i *)(from)))
+#define vlookup(table, indices) _mm512_permutexvar_ps((__m512i)(indices), _mm512_loadu_ps(table))
+#define vpick_near pick_from_128
+#define vcount_bits(bits) (vu) count_bits((__m512i)(bits))
+
+INLINE vf pick_from_128(const float *table, const uint8_t *indices) {
+    const __m512i at = vload_bytes(indices);
+    vf found[4];
+    UNROLL
+    for (size_t i = 0; i < 4; i++)
+        found[i] = _mm512_permutex2var_ps(_mm512_loadu_ps(table + 32 * i), at,
+                                          _mm512_loadu_ps(table + 32 * i + 16));
+    const __mmask16 odd = _mm512_test_epi32_mask(at, _mm512_set1_epi32(32));
+    return _mm512_mask_blend_ps(_mm512_test_epi32_mask(at, _mm512_set1_epi32(64)),
+                                _mm512_mask_blend_ps(odd, found[0], found[1]),
+                                _mm512_mask_blend_ps(odd, found[2], found[3]));
+}
+
+/* The first processors with AVX-512 lack the instruction, and look each nibble up. */
+INLINE __m512i count_bits(__m512i bits) {
+    if (__builtin_cpu_supports("avx512bitalg")) {
+        __asm__ volatile("vpopcntb %0, %0" : "+v"(bits));
+        return bits;
+    }
+    const __m512i counts = _mm512_set4_epi32(0x04030302, 0x03020201, 0x03020201, 0x02010100);
+    const __m512i nibble = _mm512_set1_epi8(15);
+    return _mm512_add_epi8(_mm512_shuffle_epi8(counts, bits & nibble),
+                           _mm512_shuffle_epi8(counts, _mm512_srli_epi16(bits, 4) & nibble));
+}
+
 #include "kernels/bodies.h"
 
 TARGET_END

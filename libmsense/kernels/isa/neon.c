@@ -48,5 +48,14 @@ INLINE void vtranspose(vf *rows) {
     }
 }
 
+#define vload_halves(from) vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(from)))
+#define vlookup look_up
+#define vcount_bits(bits) (vu) vcntq_u8((uint8x16_t)(bits))
+
+INLINE vf look_up(const float *table, uint32x4_t indices) {
+    const uint32x4_t bytes = (indices & 15) * 0x04040404U + 0x03020100U;
+    return (vf)vqtbl4q_u8(vld1q_u8_x4((const uint8_t *)table), (uint8x16_t)bytes);
+}
+
 #include "kernels/bodies.h"
 #endif

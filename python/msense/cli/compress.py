@@ -63,10 +63,12 @@ def run(options: argparse.Namespace) -> None:
     except msense.compress.BudgetError as error:
         print(error.search.to_json() if options.json else error.search)
         raise
-    content = msense.compress.huffman(small) if options.huffman else small.to_bytes()
-    write_atomically(options.output, content)
+    small.save(options.output, huffman=options.huffman)
     print(small.search.to_json() if options.json else small.search)
-    print(f"{options.output}: {len(content):,} bytes, from {model.nbytes:,}", file=sys.stderr)
+    print(
+        f"{options.output}: {options.output.stat().st_size:,} bytes, from {model.nbytes:,}",
+        file=sys.stderr,
+    )
     if options.plot:
         picture = io.BytesIO()
         small.plot().savefig(picture, format=options.plot.suffix[1:].lower(), dpi=150)

@@ -13,8 +13,8 @@ def run(options: argparse.Namespace) -> None:
     model = msense.load(options.model)
     shape = f"channel(s) at {model.rate:g} Hz" if model.rate else "features"
     print(f"{options.model}: {model.nbytes:,} bytes\ninput: {model.width} {shape}\n")
-    line = "{:>5}  {:<12}{:>6}{:>8}{:>12}{:>18}".format
-    print(line("value", "stage", "reads", "width", "bytes", "operations a row"))
+    line = "{:>5}  {:<12}{:>6}{:>8}{:>12}{:>18}  {}".format
+    print(line("value", "stage", "reads", "width", "bytes", "operations a row", "").rstrip())
     for value, stage in enumerate(model.stages, 1):
         print(
             line(
@@ -24,7 +24,8 @@ def run(options: argparse.Namespace) -> None:
                 stage.width,
                 f"{stage.nbytes:,}",
                 f"{stage.work:,}",
-            )
+                stage.form,
+            ).rstrip()
         )
     for output in model.outputs.values():
         kind = "probabilities" if output.probabilities else "values"

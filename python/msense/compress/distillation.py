@@ -23,6 +23,8 @@ from msense.model import Model
 
 Student = Sequence[int | Layer]
 
+_LOG_ODDS_AT_THE_MARGIN = 6
+
 
 def _draft(student: Student, rows: Any, shape: Sequence[int], outputs: int, softmax: bool) -> Any:
     if np.prod(shape) != rows.shape[1]:
@@ -36,6 +38,17 @@ def _draft(student: Student, rows: Any, shape: Sequence[int], outputs: int, soft
     if softmax:
         native.add_softmax(draft)
     return native.builder_finish(draft)
+
+
+def _with_confidence(classifier: Model) -> Model:
+    """An SVM's votes do not say how sure it is, so its margins are taken as log-odds instead."""
+    if classifier.stages[-1].kind != "vote":
+        return classifier
+    builder = native.builder_new(classifier.width, 0)
+    native.add_part(builder, classifier.handle, 0, len(classifier.stages) - 1)
+    native.add_affine(builder, [[_LOG_ODDS_AT_THE_MARGIN], [0]], native.IDENTITY)
+    native.add_couple(builder, classifier.output().width)
+    return Model(native.builder_finish(builder))
 
 
 def _summarised(teacher: Model) -> Model:
@@ -91,7 +104,8 @@ def distill(
     examples = examples_for(teacher, X, y)
     rows = examples[0]
     fit = fit_config(len(rows), training)
-    fit.teacher = classifier.handle
+    tutor = _with_confidence(classifier)
+    fit.teacher = tutor.handle
     output = classifier.output()
     classifies = output.probabilities or output.classes is not None
     draft = _draft(student, rows, shape or classifier.dimensions, output.width, classifies)

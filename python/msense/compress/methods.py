@@ -124,10 +124,13 @@ def quantize(
     form = {"coding": native.UNIFORM, "levels": 2**bits - 1}
     form = {"coding": native.FLOAT16} if bits == 16 else form
     form["rounding"] = choose("rounding", rounding, _ROUNDINGS)
-    smaller = _recode(model, *((X, y) if train else (None, None)), layers, training, **form)
-    if bits != 8 or X is None or layers is not None or not native.model_suits_int8(smaller.handle):
-        return smaller
-    return apply_to_rows(native.quantize, [], smaller, X)
+    if train or training:
+        model = _recode(model, X if train else None, y, layers, training, **form)
+    if bits == 8 and X is not None and layers is None and native.model_suits_int8(model.handle):
+        model = apply_to_rows(native.quantize, [], model, X)
+        if not has(model, *WEIGHTED, "svm"):
+            return model
+    return _recode(model, None, None, layers, {}, **form)
 
 
 def cluster(
@@ -212,10 +215,3 @@ def stack_filters(
 def retrain(model: Model, X: Any, y: Any = None, **training: Any) -> Model:
     """Trains a network further, in the form that it has. Give a `teacher`, or y and `imitation`."""
     return _recode(model, X, y, None, training)
-
-
-def huffman(model: Model) -> bytes:
-    """The model's file under Huffman codes. `load` and `Model.from_bytes` read it as it is."""
-    packed = np.empty(native.container_size(checked(model).handle), np.uint8)
-    native.container_write(model.handle, packed)
-    return packed.tobytes()

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from numpy.typing import NDArray
+from sklearn.base import clone
 from sklearn.model_selection import GroupShuffleSplit
 
 from msense.compress.budget import Budget
-from msense.compress.methods import huffman
 from msense.compress.parts import checked, class_numbers, fit_config, run_with_owners
 from msense.compress.recipes import Lessons, Recipe, recipes_for
 from msense.compress.report import Search
+from msense.conversion import convert
 from msense.data import Dataset
 from msense.model import Model
 from msense.study.progress import step
@@ -124,8 +125,12 @@ def _judge(model: Model, original: Model, X: Any, numbers: NDArray[np.intp]) -> 
     }
 
 
+def _model_from(source: Any, X: Any, y: Any) -> Model:
+    return convert(clone(source).fit(X, y)) if hasattr(source, "fit") else checked(source)
+
+
 def shrink(
-    model: Model,
+    model: Any,
     X: Any,
     y: Any = None,
     groups: Any = None,
@@ -145,6 +150,8 @@ def shrink(
     fits as it is comes back as it is.
 
     Args:
+        model: a `Model`; or a pipeline or estimator, of which copies are fitted. A model that has
+            seen the held-out groups scores too well on them, so a pipeline is judged more fairly.
         X, y, groups: examples as the model takes them, their labels and whom they came from; or
             a `Dataset` alone.
         max_bytes: of the whole model, front end included.
@@ -153,9 +160,12 @@ def shrink(
     """
     if isinstance(X, Dataset):
         X, y, groups = X.X, X.y, X.recordings if X.groups is None else X.groups
-    numbers = class_numbers(checked(model, X), y, len(X))
     y = np.asarray(y)
+    if y.shape != (len(X),):
+        raise ValueError(f"y must have a label for each of {len(X)} examples, not {y.shape}")
     kept, held, note = _hold_out(len(X), groups, fit_config(0, training).seed)
+    source, model = model, _model_from(model, _some(X, kept), y[kept])
+    numbers = class_numbers(model, y, len(X))
     longest = int(
         np.argmax([len(getattr(clip, "samples", clip)) for clip in _some(X, range(len(X)))])
     )
@@ -184,17 +194,15 @@ def shrink(
     rows = [
         {
             "method": "original" if c is candidates[0] else c.recipe.name(c.left),
-            "stored_bytes": len(huffman(c.model)),
+            "stored_bytes": len(c.model.to_bytes(huffman=True)),
             "chosen": False,
             **budget.measure(c.model),
             **(_judge(c.model, model, *held_out) if c.is_trained else {}),
         }
         for c in candidates
     ]
-    caution = (
-        "If the original was trained on those, all figures flatter; the ranking is what counts."
-    )
-    search = Search(rows, budget.limits, [note, caution])
+    caution = "If the original was trained on those, that flatters it and what is closest to it."
+    search = Search(rows, budget.limits, [note, caution] if source is model else [note])
     eligible = [
         pair
         for pair in zip(rows, candidates, strict=True)
@@ -211,7 +219,7 @@ def shrink(
     row, winner = max(eligible, key=lambda pair: (pair[0]["accuracy"], pair[0]["agreement"]))
     row["chosen"] = True
     with step(f"Training {row['method']} on all examples", shown=show_progress and len(rows) > 1):
-        final = winner.recipe.make(model, winner.left, Lessons(X, y, training))
+        final = winner.recipe.make(_model_from(source, X, y), winner.left, Lessons(X, y, training))
     result = ShrunkModel(
         (final if budget.fits(final) else winner.model).handle, takes_rows=model.takes_rows
     )

@@ -168,15 +168,20 @@ def test_few_examples_do_not_make_a_large_network_forget(data):
     with np.load(data / "cifar10_sample.npz") as sample:
         X = sample["X"].astype(np.float32)
     model = msense.convert(data / "mlperf_tiny" / "pretrainedResnet.tflite")
-    small = compress.quantize(model, X[:40], bits=4, epochs=40)
-    agreement = np.mean(small.run(X[40:]).argmax(axis=1) == model.run(X[40:]).argmax(axis=1))
-    assert agreement > 0.75
+    wanted = model.run(X[40:]).argmax(axis=1)
+
+    def agreement(*examples, **training):
+        small = compress.quantize(model, *examples, bits=4, **training)
+        return np.mean(small.run(X[40:]).argmax(axis=1) == wanted)
+
+    bold = agreement(X[:40], epochs=40, learning_rate=5e-3)
+    assert agreement(X[:40], epochs=40) > agreement() > bold
 
 
 def test_the_front_end_windows_and_labels_stay(voice_pipeline, voices):
     model = msense.convert(voice_pipeline).windowed(0.25, 0.1)
     small = compress.quantize(
-        compress.prune(model, voices.X, voices.y, structure="units", sparsity=0.5, epochs=20),
+        compress.prune(model, voices.X, structure="units", sparsity=0.25, epochs=20),
         voices.X,
     )
     front_end = kinds(model).index("dense")

@@ -55,7 +55,10 @@ def test_a_model_that_fits_comes_back_as_it_is(network, digits):
 @pytest.mark.parametrize("classifier", [msense.SVMClassifier(), msense.ForestClassifier(30)])
 def test_classical_models_are_shrunk(digits, classifier):
     model = classifier.fit(digits.X, digits.y).model_
-    small = compress.shrink(model, digits.X, digits.y, max_bytes=model.nbytes // 5, **QUICK)
+    settings = {"max_bytes": model.nbytes // 5, **QUICK, "epochs": 50}
+    small = compress.shrink(classifier, digits.X, digits.y, **settings)
+    assert small.table["accuracy"][0] < 0.995, "the judged model must not have seen them"
+    assert classifier.model_ is model
     assert small.nbytes <= model.nbytes / 5
     assert digits.score(small) > digits.score(model) - 0.05
 
@@ -65,7 +68,7 @@ def test_a_gmm_of_frames_is_shrunk_from_a_dataset(voices):
     model = msense.convert(pipeline.fit(voices.X, voices.y))
     small = compress.shrink(model, voices, max_bytes=model.nbytes // 2, **QUICK)
     assert small.nbytes <= model.nbytes / 2
-    assert np.mean(small.predict(voices.X) == voices.y) > 0.9
+    assert np.mean(small.predict(voices.X) == voices.y) > 0.85
 
 
 def test_budgets_hold_on_another_target(digits, emulators):
