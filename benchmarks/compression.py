@@ -77,16 +77,16 @@ class Study:
             low, high = (width, high) if fits else (low, width - 1)
         return low
 
-    def rows(self, folder: Path, only: tuple[str, ...] = ()) -> dict[str, dict[str, float]]:
+    def rows(self, folder: Path, from_scratch: bool = True) -> dict[str, dict[str, float]]:
         X, y, groups = self.data(folder)
-        methods = {name: how for name, how in self.methods.items() if not only or name in only}
+        methods, from_scratch = self.methods, from_scratch and self.width is not None
 
         def one_fold(split):
             seed, train, test = split
             known = X[train], y[train]
             original = self.train(*known, seed, self.width)
             models = [original, *(how(original, *known) for how in methods.values())]
-            widths = [self.width_for(model, *known) for model in models] if self.width else []
+            widths = [self.width_for(model, *known) for model in models] if from_scratch else []
             narrow = {width: self.train(*known, seed, width) for width in set(widths[1:])}
             scratch = [narrow[width] for width in widths[1:]]
             return models, [100 * np.mean(m.predict(X[test]) == y[test]) for m in models + scratch]
@@ -103,7 +103,7 @@ class Study:
                 "stored": np.mean([len(model.to_bytes(huffman=True)) for model in classifiers]),
                 "us": us[i],
                 "accuracy": accuracy[i],
-                "scratch": accuracy[len(methods) + i] if self.width and i > 0 else np.nan,
+                "scratch": accuracy[len(methods) + i] if from_scratch and i > 0 else np.nan,
             }
         return rows
 

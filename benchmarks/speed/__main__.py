@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 import msense
 
-SUITES = ("features", "audio", "sensors", "inference", "training", "networks")
+SUITES = ("features", "audio", "sensors", "inference", "training", "networks", "compression")
 
 
 def _us(value: float) -> str:
