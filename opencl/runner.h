@@ -34,17 +34,17 @@ typedef struct msense_cl_station {
     const msense_cl_piece *pieces; /* in the present step */
     msense_stage_cost cost;
 
-    msense_cl_piece *summed;  /* of a total: its input's pieces, and then its own */
-    cl_uint unfinished_set;   /* and where the sums of the window in progress lie, */
-    bool unfinished; /* if that has had rows */
+    msense_cl_piece *summed; /* of a total: its input's pieces, and then its own */
+    cl_uint unfinished_set;  /* and where the sums of the window in progress lie, */
+    bool unfinished;         /* if that has had rows */
 } msense_cl_station;
 
 typedef struct msense_cl_runner {
     msense_runner base;
     const msense_opencl *device;
     cl_command_queue queue;
-    float *rows;             /* one step of any value, on its way in or out */
-    msense_cl_piece *pieces; /* of the input */
+    float *rows;                  /* one step of any value, on its way in or out */
+    msense_cl_piece *pieces;      /* of the input */
     msense_cl_station stations[]; /* per value */
 } msense_cl_runner;
 

@@ -18,8 +18,8 @@ ARRAY(int32_t *chosen, chosen_size, NPY_INT32, 1)
 ARRAY(const double *weights, weight_count, NPY_FLOAT64, 1)
 ARRAY(const double *measured, measured_count, NPY_FLOAT64, 1)
 
-%typemap(in) (msense_way *ways, size_t ways_size) {
-    if (!borrow_records($input, sizeof(msense_way), (void **)&$1, &$2))
+%typemap(in) (msense_way *ways, size_t ways_size), (msense_demand *demands, size_t demands_size) {
+    if (!borrow_records($input, sizeof *$1, (void **)&$1, &$2))
         SWIG_fail;
 }
 
@@ -32,21 +32,21 @@ ARRAY(const double *measured, measured_count, NPY_FLOAT64, 1)
 }
 
 /* From (a list of sites, an array of demands, input bytes, limit). */
-%typemap(in) const msense_app * (msense_app app, msense_site sites[MSENSE_MAX_SITES]) {
+%typemap(in) const msense_app * (msense_app app, msense_site copies[MSENSE_MAX_SITES]) {
     PyObject *list;
     PyObject *demands;
     if (!PyArg_ParseTuple($input, "O!Odd", &PyList_Type, &list, &demands, &app.input_bytes,
                           &app.limit_ms) ||
         !borrow_records(demands, sizeof(msense_demand), (void **)&app.stages, &app.stage_count))
         SWIG_fail;
-    app.sites = sites;
+    app.sites = copies;
     app.site_count = (size_t)PyList_Size(list);
     for (size_t i = 0; i < app.site_count && i < MSENSE_MAX_SITES; i++) {
         msense_site *site;
         if (!SWIG_IsOK(SWIG_ConvertPtr(PyList_GetItem(list, (Py_ssize_t)i), (void **)&site,
                                        $descriptor(msense_site *), SWIG_POINTER_NO_NULL)))
             SWIG_exception_fail(SWIG_TypeError, "sites must be a list of sites");
-        sites[i] = *site;
+        copies[i] = *site;
     }
     $1 = &app;
 }

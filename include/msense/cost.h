@@ -51,10 +51,14 @@ msense_site msense_radio_site(const msense_radio *radio, double interval_ms);
 /* What a stage's time is taken to be a weighted sum of. */
 typedef enum msense_term {
     MSENSE_TERM_CALLS,      /* clips or windows in which it had rows */
-    MSENSE_TERM_OPERATIONS, /* as msense_model_stage gives them */
+    MSENSE_TERM_PRODUCTS,   /* operations of matrix products, but for those on a recurrent state */
+    MSENSE_TERM_OPERATIONS, /* all others */
+    MSENSE_TERM_PADDING,    /* those that rounding a layer's channels up to 16 adds */
+    MSENSE_TERM_STEPS,      /* a layer's pixels or time steps; otherwise rows */
     MSENSE_TERM_READ,       /* numbers */
     MSENSE_TERM_WRITTEN,
-    MSENSE_TERM_BYTES, /* of weights and tables, once for each call */
+    MSENSE_TERM_BEYOND_L1, /* bytes of weights that are read, and do not stay in 32 KB of cache */
+    MSENSE_TERM_BEYOND_L2, /* nor in 768 KB */
     MSENSE_TERM_COUNT
 } msense_term;
 
@@ -64,7 +68,7 @@ msense_status msense_count_terms(const msense_model *model, const msense_matrix 
                                  size_t count, msense_allocator allocator, float *out,
                                  size_t out_size, size_t *inferences, msense_error *error);
 
-#define MSENSE_MAX_RATES 8
+#define MSENSE_MAX_RATES 10
 
 /* Writes a rate for each column of `terms`, none of them negative, such that the rows' weighted
  * sums have the least squared relative error against what was measured. */

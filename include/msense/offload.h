@@ -57,7 +57,7 @@ msense_status msense_share_runner(msense_runner *const *runners, size_t runner_c
 
 /* Told why a worker failed. Returns true to go on locally, or false to let the call fail. */
 typedef struct msense_alarm {
-    bool (*raise)(void *user, const msense_error *cause);
+    bool (*ring)(void *user, const msense_error *cause);
     void *user;
 } msense_alarm;
 
@@ -107,8 +107,8 @@ msense_status msense_model_part(const msense_model *whole, size_t first, size_t 
  * can place them apart. From `stage` on it has each bank, followed by its own `total` if the whole
  * bank had one, then a `join` for each bank but the first, and then the remaining stages. */
 msense_status msense_divide_mixtures(const msense_model *whole, size_t stage, const int32_t *counts,
-                                     size_t banks, msense_allocator allocator,
-                                     msense_model **model, msense_error *error);
+                                     size_t banks, msense_allocator allocator, msense_model **model,
+                                     msense_error *error);
 
 MSENSE_END_DECLARATIONS
 

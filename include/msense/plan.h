@@ -22,6 +22,10 @@ typedef struct msense_demand {
     double ms[MSENSE_MAX_SITES]; /* INFINITY where it cannot run */
 } msense_demand;
 
+/* Fills in all but the times, from the terms of one inference, which have a row for each stage. */
+msense_status msense_list_demands(const msense_model *model, msense_matrix terms,
+                                  msense_demand *demands, size_t demands_size, msense_error *error);
+
 typedef struct msense_app {
     const msense_site *sites;
     size_t site_count;

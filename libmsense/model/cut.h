@@ -20,7 +20,8 @@ static inline size_t msense_slice_cutter(const msense_model *model, size_t first
 
 /* A slice as a model, and how that is wired to the values of the whole. */
 typedef struct msense_cutting {
-    msense_model *model; /* from the pool's allocator; NULL if nothing reads what the slice writes */
+    msense_model
+        *model; /* from the pool's allocator; NULL if nothing reads what the slice writes */
 
     /* Values that move in step are neighbours here, and lie side by side in one channel's rows. */
     uint16_t *inputs;

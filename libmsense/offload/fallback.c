@@ -86,7 +86,7 @@ static msense_status run(msense_runner *runner, msense_feed feed, msense_sink si
         self->first->run(self->first, feed, (msense_sink){count, self}, &cause);
     if (status == MSENSE_OK)
         return remember(self, feed, error);
-    if (status != MSENSE_WORKER_FAILED || !self->alarm.raise(self->alarm.user, &cause)) {
+    if (status != MSENSE_WORKER_FAILED || !self->alarm.ring(self->alarm.user, &cause)) {
         forget_clip(self);
         return MSENSE_FAIL(error, status, "%s", cause.message);
     }
@@ -102,7 +102,7 @@ static void release(msense_runner *runner) {
 msense_status msense_fallback_runner(msense_runner *first, msense_alarm alarm,
                                      msense_allocator allocator, msense_runner **runner,
                                      msense_error *error) {
-    MSENSE_REQUIRE(alarm.raise, "alarm: a fallback is never silent, so it needs a callback");
+    MSENSE_REQUIRE(alarm.ring, "alarm: a fallback is never silent, so it needs a callback");
     const msense_model *model = first->model;
     fallback_runner *self = msense_new_runner(sizeof *self, model, &first->config, run, allocator);
     if (!self)

@@ -58,7 +58,8 @@ msense_status msense_feed_stream(msense_stream *stream, msense_feed feed, msense
 static inline msense_status msense_collect(msense_rows *rows, msense_matrix more, bool last,
                                            msense_error *error) {
     const msense_sink sink = msense_rows_sink(rows);
-    return sink.receive(sink.user, &(msense_result){rows->output, 0, last, more}, error);
+    const msense_result result = {rows->output, 0, last, more};
+    return sink.receive(sink.user, &result, error);
 }
 
 #endif

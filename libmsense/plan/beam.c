@@ -1,163 +1,235 @@
-/* One tariff bounds well only while the capacity that is left is what it expects. So a partial
- * schedule is bounded by several around it, and the highest counts. */
+/* Prices that were settled for one partial schedule bound all others too, and tightly if they have
+ * much the same time to spare. So the latest few are kept as tariffs, and the highest bound counts.
+ */
+#include "base/random.h"
 #include "plan/leo.h"
 
+/* A step is done again if settling shows its best schedule to be worse than it looked by this
+ * share.
+ */
+#define SURPRISE 0.002F
+enum { MOST_TRIES = 3 };
+
+typedef struct partial {
+    float mj;
+    msense_per_site spare_ms;
+} partial;
+
 typedef struct candidate {
-    float rank;
+    float bound;
     msense_choice choice;
 } candidate;
 
 typedef struct search {
-    const msense_market *market;
-    const msense_beam *beam;
+    msense_market *market;
     float best_mj;
-    msense_tariff tariffs[MSENSE_MOST_TARIFFS];
+    msense_per_site tariffs[MSENSE_TARIFFS]; /* the first is the latest */
     size_t tariff_count;
+    partial partials[MSENSE_BEAM];
+    size_t partial_count;
     candidate kept[MSENSE_BEAM]; /* best first */
     size_t kept_count;
 } search;
 
-enum { UNPRICED, FOUND };
-
-static void add_tariff(search *s, const msense_tariff *base, size_t first, size_t end,
-                       float factor) {
-    msense_tariff *tariff = &s->tariffs[s->tariff_count++];
-    *tariff = *base;
-    for (size_t site = first; site < end; site++)
-        tariff->price[site] *= factor;
+/* The keys must be cheapest at these prices. */
+static void add_tariff(search *s, const msense_per_site *prices) {
+    if (s->tariff_count > 0 && memcmp(prices, s->tariffs, sizeof *prices) == 0) /* NOLINT */
+        return;
+    /* The others take turns to make room. */
+    const size_t moved =
+        s->tariff_count++ > 0 ? 1 + (s->tariff_count - 2) % (MSENSE_TARIFFS - 1) : 0;
+    s->tariffs[moved] = s->tariffs[0];
+    s->tariffs[0] = *prices;
+    for (size_t app = 0; app < s->market->workload->app_count; app++) {
+        msense_buyer *buyer = &s->market->buyers[app];
+        buyer->charges[moved] = buyer->charges[0];
+        buyer->charges[0] = buyer->key ? msense_charge(buyer->key, prices) : 0;
+    }
 }
 
-static void list_tariffs(search *s, const msense_tariff *found) {
-    static const float all[] = {[UNPRICED] = 0, [FOUND] = 1, 0.6F, 1.7F};
-    static const float each[] = {0.25F, 1.25F, 5};
-    const size_t sites = s->market->workload->site_count;
-    for (size_t i = 0; i < sizeof all / sizeof *all; i++)
-        add_tariff(s, found, 0, sites, all[i]);
-    for (size_t site = 0; site < sites; site++)
-        for (size_t i = 0; found->price[site] > 0 && i < sizeof each / sizeof *each; i++)
-            add_tariff(s, found, site, site + 1, each[i]);
+/* Which bundles go first. Each order finds schedules that the others miss. */
+typedef enum order {
+    DEAREST_FIRST,
+    LONGEST_FIRST, /* by the share of a site's time that the key takes */
+    LONGEST_JOB_FIRST,
+    ORDERS
+} order;
+
+static float rank_of(const msense_market *market, const msense_bundle *bundle, order by) {
+    if (by == DEAREST_FIRST)
+        return bundle->jobs * bundle->buyer->charges[0];
+    float share = 0;
+    for (size_t site = 0; site < market->workload->site_count; site++)
+        if (bundle->buyer->key->busy_ms[site] > share * market->capacity_ms.at[site])
+            share = bundle->buyer->key->busy_ms[site] / market->capacity_ms.at[site];
+    return by == LONGEST_FIRST ? bundle->jobs * share : share;
 }
 
-/* Longest first, by insertion; the order is nearly that of the last search. */
-static void sort_bundles(const search *s) {
-    const msense_beam *beam = s->beam;
-    const float *charges = beam->charges + FOUND * s->market->workload->app_count;
+/* By insertion, since they are few. Once each order has had its turn, chance has a say too. */
+static void sort_bundles(const msense_market *market, const msense_beam *beam, size_t attempt) {
+    msense_random random = {attempt};
     for (size_t i = 0; i < beam->bundle_count; i++) {
         msense_bundle bundle = beam->bundles[i];
-        bundle.weight = (float)bundle.jobs * charges[bundle.app];
+        bundle.rank = rank_of(market, &bundle, (order)(attempt % ORDERS));
+        bundle.rank *= attempt < ORDERS ? 1 : msense_random_unit(&random);
         size_t at = i;
-        for (; at > 0 && beam->bundles[at - 1].weight < bundle.weight; at--)
+        for (; at > 0 && beam->bundles[at - 1].rank < bundle.rank; at--)
             beam->bundles[at] = beam->bundles[at - 1];
         beam->bundles[at] = bundle;
     }
 }
 
-static const msense_way *way_of(const search *s, msense_bundle bundle, size_t way) {
-    return s->market->ways[s->market->starts[bundle.app] + way];
-}
-
-/* By how much a bundle raises a bound, if it goes this way and not its cheapest. */
-static float excess(const search *s, msense_bundle bundle, const msense_way *way, size_t tariff) {
-    const msense_workload *workload = s->market->workload;
-    return (float)bundle.jobs * (msense_charge(way, &s->tariffs[tariff], workload->site_count) -
-                                 s->beam->charges[tariff * workload->app_count + bundle.app]);
-}
-
 static float cutoff(const search *s) {
-    return s->kept_count == MSENSE_BEAM ? s->kept[MSENSE_BEAM - 1].rank : s->best_mj;
+    return s->kept_count == MSENSE_BEAM ? s->kept[MSENSE_BEAM - 1].bound : s->best_mj;
 }
 
-/* Equal ranks come from the same choices in another order, and one of them will do. */
-static void keep(search *s, candidate next) {
-    size_t at = s->kept_count;
-    while (at > 0 && s->kept[at - 1].rank > next.rank * (1 + 1e-6F))
-        at--;
-    if (at > 0 && s->kept[at - 1].rank >= next.rank * (1 - 1e-6F))
+/* Writes the schedule with the bundle going that way, and returns whether it fits. */
+static bool go_on(partial *schedule, const msense_bundle *bundle, size_t index) {
+    const msense_way *way = bundle->buyer->ways[index];
+    bool fits = true;
+    schedule->mj += bundle->jobs * way->mj;
+    for (size_t site = 0; site < MSENSE_MAX_SITES; site++) {
+        schedule->spare_ms.at[site] -= bundle->jobs * way->busy_ms[site];
+        fits &= schedule->spare_ms.at[site] >= 0;
+    }
+    return fits;
+}
+
+static partial chosen(const search *s, const msense_bundle *bundle, msense_choice choice) {
+    partial schedule = s->partials[choice.parent];
+    go_on(&schedule, bundle, choice.way);
+    return schedule;
+}
+
+static bool is_near(float a, float b) {
+    return a <= b * (1 + 1e-6F) && b <= a * (1 + 1e-6F);
+}
+
+/* The same choices in another order give the same bound and energy, and one of them will do. */
+static void keep(search *s, const msense_bundle *bundle, candidate next) {
+    partial schedule = s->partials[next.choice.parent];
+    if (!go_on(&schedule, bundle, next.choice.way))
         return;
+    size_t at = s->kept_count;
+    while (at > 0 && s->kept[at - 1].bound > next.bound * (1 + 1e-6F))
+        at--;
+    for (size_t i = at; i > 0 && is_near(s->kept[i - 1].bound, next.bound); i--)
+        if (is_near(chosen(s, bundle, s->kept[i - 1].choice).mj, schedule.mj))
+            return;
     s->kept_count += s->kept_count < MSENSE_BEAM;
-    for (size_t i = s->kept_count - 1; i > at; i--)
-        s->kept[i] = s->kept[i - 1];
+    at = msense_min(at, MSENSE_BEAM - 1);
+    memmove(&s->kept[at + 1], &s->kept[at], (s->kept_count - 1 - at) * sizeof *s->kept);
     s->kept[at] = next;
+    s->market->effort += 4;
 }
 
-static bool has_room(const search *s, const msense_partial *partial, msense_bundle bundle,
-                     const msense_way *way) {
-    const msense_workload *workload = s->market->workload;
-    for (size_t site = 0; site < workload->site_count; site++)
-        if (partial->load_ms[site] + (float)bundle.jobs * way->busy_ms[site] >
-            workload->capacity_ms[site])
+typedef struct bounds {
+    float at[MSENSE_BEAM][MSENSE_TARIFFS]; /* of each partial schedule, if the bundle were free */
+    float lowest;                          /* at the latest tariff */
+    size_t tariffs;
+} bounds;
+
+static void find_bounds(const search *s, bounds *b) {
+    b->tariffs = msense_min(s->tariff_count, MSENSE_TARIFFS);
+    b->lowest = INFINITY;
+    for (size_t t = 0; t < b->tariffs; t++) {
+        float rest = 0;
+        for (size_t app = 0; app < s->market->workload->app_count; app++)
+            rest += s->market->buyers[app].jobs * s->market->buyers[app].charges[t];
+        for (size_t i = 0; i < s->partial_count; i++)
+            b->at[i][t] =
+                s->partials[i].mj + rest - msense_dot(s->tariffs[t].at, s->partials[i].spare_ms.at);
+    }
+    for (size_t i = 0; i < s->partial_count; i++)
+        b->lowest = b->at[i][0] < b->lowest ? b->at[i][0] : b->lowest;
+    s->market->effort += b->tariffs * s->partial_count;
+}
+
+static void try_way(search *s, const bounds *b, const msense_bundle *bundle, size_t index) {
+    const msense_way *way = bundle->buyer->ways[index];
+    float charges[MSENSE_TARIFFS] = {bundle->jobs * msense_charge(way, s->tariffs)};
+    s->market->effort++;
+    if (b->lowest + charges[0] >= cutoff(s))
+        return;
+    for (size_t t = 1; t < b->tariffs; t++)
+        charges[t] = bundle->jobs * msense_charge(way, &s->tariffs[t]);
+    for (size_t parent = 0; parent < s->partial_count; parent++) {
+        const float limit = cutoff(s);
+        float bound = -INFINITY;
+        for (size_t t = 0; t < b->tariffs && bound < limit; t++)
+            bound = b->at[parent][t] + charges[t] > bound ? b->at[parent][t] + charges[t] : bound;
+        if (bound < limit)
+            keep(s, bundle, (candidate){bound, {(uint8_t)parent, (uint8_t)index}});
+    }
+    s->market->effort += b->tariffs + s->partial_count;
+}
+
+/* The key goes first, so that the cutoff falls early. */
+static void try_ways(search *s, const msense_bundle *bundle) {
+    const msense_buyer *buyer = bundle->buyer;
+    bounds b;
+    find_bounds(s, &b);
+    s->kept_count = 0;
+    size_t key = 0;
+    while (buyer->ways[key] != buyer->key)
+        key++;
+    try_way(s, &b, bundle, key);
+    for (size_t i = 0; i < buyer->way_count; i++)
+        if (i != key)
+            try_way(s, &b, bundle, i);
+}
+
+/* Settles the prices for a candidate, and returns whether its bound was about right. */
+static bool confirm(search *s, const msense_bundle *bundle, candidate best) {
+    const partial schedule = chosen(s, bundle, best.choice);
+    msense_per_site prices;
+    msense_settle_prices(s->market, &schedule.spare_ms, s->best_mj - schedule.mj, &prices);
+    add_tariff(s, &prices);
+    return schedule.mj + msense_lower_bound(s->market, &prices, &schedule.spare_ms) <=
+           best.bound * (1 + SURPRISE);
+}
+
+static bool step(search *s, const msense_bundle *bundle, msense_choice *choices) {
+    bundle->buyer->jobs -= bundle->jobs;
+    for (size_t tries = 0; tries < MOST_TRIES; tries++) {
+        try_ways(s, bundle);
+        if (s->kept_count == 0)
             return false;
+        if (confirm(s, bundle, s->kept[0]))
+            break;
+    }
+    partial next[MSENSE_BEAM];
+    for (size_t i = 0; i < s->kept_count; i++) {
+        choices[i] = s->kept[i].choice;
+        next[i] = chosen(s, bundle, choices[i]);
+    }
+    s->partial_count = s->kept_count;
+    memcpy(s->partials, next, s->partial_count * sizeof *next);
     return true;
 }
 
-static void try_way(search *s, const msense_partial *partials, size_t count, msense_bundle bundle,
-                    size_t index) {
-    const msense_way *way = way_of(s, bundle, index);
-    float added[MSENSE_MOST_TARIFFS];
-    added[FOUND] = excess(s, bundle, way, FOUND);
-    bool known = false; /* the others, which most ways are too dear to need */
-    for (size_t parent = 0; parent < count; parent++) {
-        const msense_partial *partial = &partials[parent];
-        if (partial->bounds[FOUND] + added[FOUND] >= cutoff(s) ||
-            !has_room(s, partial, bundle, way))
-            continue;
-        for (size_t i = 0; !known && i < s->tariff_count; i++)
-            added[i] = excess(s, bundle, way, i);
-        known = true;
-        float rank = -INFINITY;
-        for (size_t i = 0; i < s->tariff_count; i++)
-            rank = partial->bounds[i] + added[i] > rank ? partial->bounds[i] + added[i] : rank;
-        if (rank < cutoff(s))
-            keep(s, (candidate){rank, {(uint8_t)parent, (uint8_t)index}});
-    }
-}
+float msense_search_beam(msense_market *market, const msense_beam *beam, size_t attempt,
+                         float best_mj, int32_t *counts) {
+    search s = {.market = market, .best_mj = best_mj, .partial_count = 1};
+    s.partials[0].spare_ms = market->capacity_ms;
+    add_tariff(&s, &market->prices);
+    sort_bundles(market, beam, attempt);
+    for (size_t i = 0; i < beam->bundle_count; i++)
+        if (!step(&s, &beam->bundles[i], beam->choices + i * MSENSE_BEAM))
+            return INFINITY;
 
-static void go_on(const search *s, msense_partial *partial, msense_bundle bundle, size_t index) {
-    const msense_way *way = way_of(s, bundle, index);
-    for (size_t i = 0; i < s->tariff_count; i++)
-        partial->bounds[i] += excess(s, bundle, way, i);
-    for (size_t site = 0; site < s->market->workload->site_count; site++)
-        partial->load_ms[site] += (float)bundle.jobs * way->busy_ms[site];
-}
-
-static void write_counts(const search *s, int32_t *counts) {
-    const msense_workload *workload = s->market->workload;
-    memset(counts, 0, workload->way_count * sizeof *counts);
-    for (size_t step = s->beam->bundle_count, at = 0; step-- > 0;) {
-        const msense_bundle bundle = s->beam->bundles[step];
-        const msense_choice choice = s->beam->choices[step * MSENSE_BEAM + at];
-        counts[way_of(s, bundle, choice.way) - workload->ways] += (int32_t)bundle.jobs;
+    size_t at = 0;
+    for (size_t i = 1; i < s.partial_count; i++)
+        at = s.partials[i].mj < s.partials[at].mj ? i : at;
+    const float mj = s.partials[at].mj;
+    if (mj >= best_mj)
+        return INFINITY;
+    memset(counts, 0, market->workload->way_count * sizeof *counts);
+    for (size_t i = beam->bundle_count; i-- > 0;) {
+        const msense_bundle *bundle = &beam->bundles[i];
+        const msense_choice choice = beam->choices[i * MSENSE_BEAM + at];
+        counts[bundle->buyer->ways[choice.way] - market->workload->ways] += (int32_t)bundle->jobs;
         at = choice.parent;
     }
-}
-
-float msense_search_beam(const msense_market *market, const msense_tariff *tariff,
-                         const msense_beam *beam, float best_mj, int32_t *counts) {
-    search s = {.market = market, .beam = beam, .best_mj = best_mj, .kept_count = 1};
-    list_tariffs(&s, tariff);
-    msense_partial *partials = beam->partials;
-    partials[0] = (msense_partial){0};
-    for (size_t i = 0; i < s.tariff_count; i++)
-        partials[0].bounds[i] = msense_lower_bound(
-            market, &s.tariffs[i], beam->charges + i * market->workload->app_count, NULL);
-    sort_bundles(&s);
-
-    for (size_t step = 0; step < beam->bundle_count; step++) {
-        const msense_bundle bundle = beam->bundles[step];
-        const size_t count = s.kept_count;
-        s.kept_count = 0;
-        for (size_t i = 0; i < market->starts[bundle.app + 1] - market->starts[bundle.app]; i++)
-            try_way(&s, partials, count, bundle, i);
-        if (s.kept_count == 0)
-            return best_mj;
-        msense_partial *next = beam->partials + (step % 2 == 0 ? MSENSE_BEAM : 0);
-        for (size_t i = 0; i < s.kept_count; i++) {
-            const msense_choice choice = beam->choices[step * MSENSE_BEAM + i] = s.kept[i].choice;
-            next[i] = partials[choice.parent];
-            go_on(&s, &next[i], bundle, choice.way);
-        }
-        partials = next;
-    }
-    write_counts(&s, counts);
-    return partials[0].bounds[UNPRICED];
+    return mj;
 }

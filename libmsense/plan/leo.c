@@ -5,11 +5,16 @@
 /* A set of sites is searched only if it might gain more than this share. */
 #define WORTH_GAINING 0.003F
 
-enum { MOST_JOBS = 1 << 24 };
+enum { MOST_JOBS = 1 << 24, MOST_SEARCHES = 12 };
+
+/* For fewer than FEW_APPS apps, no search starts after this much effort, unless it is a set's first
+ * and there is no schedule yet. One of effort is about 30 Hexagon packets. */
+enum { EFFORT = 70000, FEW_APPS = 32 };
 
 typedef struct scheduler {
     msense_market market;
     msense_beam beam;
+    const msense_way **ways; /* of all buyers */
 } scheduler;
 
 static bool is_amount(float number) {
@@ -32,34 +37,31 @@ static msense_status check(const msense_workload *w, msense_error *error) {
                        "ways must be in the order of their apps, with at most %zu for each",
                        (size_t)MSENSE_MAX_WAYS);
         bool valid = is_amount(way->mj) && way->awake >> w->site_count == 0;
-        for (size_t site = 0; site < w->site_count; site++)
-            valid &= is_amount(way->busy_ms[site]);
+        for (size_t site = 0; site < MSENSE_MAX_SITES; site++)
+            valid &= site < w->site_count ? is_amount(way->busy_ms[site]) : way->busy_ms[site] == 0;
         MSENSE_REQUIRE(valid, "way %zu needs figures from 0 to 1e20, and sites that exist", i);
     }
     return MSENSE_OK;
 }
 
-static size_t list_bundles(const msense_workload *w, msense_bundle *bundles) {
+static size_t list_bundles(const msense_workload *w, msense_buyer *buyers, msense_bundle *bundles) {
     size_t count = 0;
-    for (uint32_t app = 0; app < w->app_count; app++)
+    for (size_t app = 0; app < w->app_count; app++)
         for (uint32_t left = w->jobs[app], jobs; left > 0; left -= jobs, count++) {
-            jobs = (left + 2) / 3; /* halves would allow only one division into three ways */
+            jobs = (left + 2) / 3; /* halves could not divide the jobs evenly among three ways */
             if (bundles)
-                bundles[count] = (msense_bundle){app, jobs, 0};
+                bundles[count] = (msense_bundle){&buyers[app], (float)jobs, 0};
         }
     return count;
 }
 
 static scheduler lay_out(const msense_workload *w, msense_layout *layout) {
-    scheduler s = {.market.workload = w, .beam.bundle_count = list_bundles(w, NULL)};
+    scheduler s = {.market.workload = w, .beam.bundle_count = list_bundles(w, NULL, NULL)};
     const uint64_t bundles = s.beam.bundle_count;
-    const uint64_t apps = w->app_count;
-    s.market.ways = (const msense_way **)msense_layout_take(layout, w->way_count * sizeof(void *));
-    s.market.starts = msense_layout_take(layout, (apps + 1) * sizeof(size_t));
+    s.ways = (const msense_way **)msense_layout_take(layout, w->way_count * sizeof(void *));
+    s.market.buyers = msense_layout_take(layout, (uint64_t)w->app_count * sizeof(msense_buyer));
     s.beam.bundles = msense_layout_take(layout, bundles * sizeof(msense_bundle));
-    s.beam.partials = msense_layout_take(layout, sizeof(msense_partial[2][MSENSE_BEAM]));
     s.beam.choices = msense_layout_take(layout, bundles * sizeof(msense_choice[MSENSE_BEAM]));
-    s.beam.charges = msense_layout_take(layout, apps * sizeof(float[MSENSE_MOST_TARIFFS]));
     return s;
 }
 
@@ -78,59 +80,89 @@ static bool is_open(const msense_workload *w, const msense_way *way, uint32_t aw
     return open;
 }
 
-/* False if an app has no way, or if the ways leave one of the sites asleep. */
-static bool open_market(msense_market *market, uint32_t awake) {
-    const msense_workload *w = market->workload;
+/* Gives the buyers the ways on those sites. False if one has none, or if a site goes unused. */
+static bool open_market(scheduler *s, uint32_t awake) {
+    const msense_workload *w = s->market.workload;
+    const msense_way **next = s->ways;
     uint32_t used = 0;
-    size_t count = 0;
-    market->starts[0] = 0;
     for (size_t app = 0, i = 0; app < w->app_count; app++) {
+        msense_buyer *buyer = &s->market.buyers[app];
+        *buyer = (msense_buyer){.ways = next, .jobs = (float)w->jobs[app]};
         for (; i < w->way_count && w->ways[i].app == app; i++)
             if (w->jobs[app] > 0 && is_open(w, &w->ways[i], awake)) {
-                market->ways[count++] = &w->ways[i];
+                next[buyer->way_count++] = &w->ways[i];
                 used |= w->ways[i].awake;
             }
-        if (w->jobs[app] > 0 && count == market->starts[app])
+        if (w->jobs[app] > 0 && buyer->way_count == 0)
             return false;
-        market->starts[app + 1] = count;
+        next += buyer->way_count;
     }
-    market->wake_mj = 0;
-    for (size_t site = 0; site < w->site_count; site++)
-        market->wake_mj += awake >> site & 1 ? w->wake_mj[site] : 0;
+    msense_reset_prices(&s->market);
     return used == awake;
 }
 
+static float waking_mj(const msense_workload *w, uint32_t awake) {
+    float mj = 0;
+    for (size_t site = 0; site < w->site_count; site++)
+        mj += awake >> site & 1 ? w->wake_mj[site] : 0;
+    return mj;
+}
+
+/* A set of sites that could be awake. */
 typedef struct prospect {
     float bound;
-    bool priced;
-    msense_tariff tariff;
+    bool settled; /* at prices, which raises the bound */
+    uint8_t searches;
 } prospect;
 
-/* Best first: the set with the lowest bound has that bound raised by prices, or if that has been
- * done, is searched. */
+static bool goes_before(prospect a, prospect b) {
+    return a.searches != b.searches ? a.searches < b.searches : a.bound < b.bound;
+}
+
+/* Of the sets that might give less than `enough`, the least searched with the lowest bound. */
+static prospect *next_prospect(prospect *prospects, size_t count, float enough) {
+    prospect *next = NULL;
+    for (prospect *p = prospects; p < prospects + count; p++)
+        if (p->bound < enough && p->searches < MOST_SEARCHES && (!next || goes_before(*p, *next)))
+            next = p;
+    return next;
+}
+
 static float search_sets(scheduler *s, int32_t *counts) {
-    const uint32_t sets = 1U << s->market.workload->site_count;
+    msense_market *market = &s->market;
+    const msense_workload *w = market->workload;
+    memcpy(market->capacity_ms.at, w->capacity_ms, w->site_count * sizeof(float));
+    const uint32_t sets = 1U << w->site_count;
     prospect prospects[1U << MSENSE_MAX_SITES] = {0};
     for (uint32_t awake = 0; awake < sets; awake++)
         prospects[awake].bound =
-            open_market(&s->market, awake)
-                ? msense_lower_bound(&s->market, &prospects[awake].tariff, NULL, NULL)
+            open_market(s, awake)
+                ? waking_mj(w, awake) +
+                      msense_lower_bound(market, &market->prices, &market->capacity_ms)
                 : INFINITY;
-    for (float best_mj = INFINITY;;) {
-        uint32_t awake = 0;
-        for (uint32_t other = 1; other < sets; other++)
-            awake = prospects[other].bound < prospects[awake].bound ? other : awake;
-        prospect *next = &prospects[awake];
+
+    const size_t size = w->app_count / FEW_APPS + 1;
+    float best_mj = INFINITY;
+    for (prospect *p; (p = next_prospect(prospects, sets, best_mj * (1 - WORTH_GAINING)));) {
+        if (market->effort / size / size > EFFORT && (p->searches > 0 || best_mj < INFINITY))
+            break;
+        const uint32_t awake = (uint32_t)(p - prospects);
+        const float wake_mj = waking_mj(w, awake);
         const float enough = best_mj * (1 - WORTH_GAINING);
-        if (!(next->bound < enough))
-            return best_mj;
-        open_market(&s->market, awake);
-        if (next->priced)
-            best_mj = msense_search_beam(&s->market, &next->tariff, &s->beam, best_mj, counts);
-        next->bound =
-            next->priced ? INFINITY : msense_find_tariff(&s->market, enough, &next->tariff);
-        next->priced = true;
+        msense_per_site prices;
+        open_market(s, awake);
+        p->bound = msense_settle_prices(market, &market->capacity_ms, enough - wake_mj, &prices)
+                       ? wake_mj + msense_lower_bound(market, &prices, &market->capacity_ms)
+                       : INFINITY;
+        const bool due = p->settled || next_prospect(prospects, sets, enough) == p;
+        p->settled = true;
+        if (!due || p->bound >= enough)
+            continue;
+        const float mj =
+            msense_search_beam(market, &s->beam, p->searches++, enough - wake_mj, counts);
+        best_mj = mj < INFINITY ? wake_mj + mj : best_mj;
     }
+    return best_mj;
 }
 
 msense_status msense_schedule(const msense_workload *workload, void *memory, size_t memory_size,
@@ -142,7 +174,7 @@ msense_status msense_schedule(const msense_workload *workload, void *memory, siz
                    workload->way_count);
     msense_layout layout = msense_layout_over(memory, sizeof(uint64_t));
     scheduler s = lay_out(workload, &layout);
-    list_bundles(workload, s.beam.bundles);
+    list_bundles(workload, s.market.buyers, s.beam.bundles);
     MSENSE_REQUIRE(search_sets(&s, chosen) < INFINITY,
                    "no schedule was found that keeps every site within its capacity");
     return MSENSE_OK;

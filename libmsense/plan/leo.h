@@ -1,74 +1,90 @@
 /* The scheduler. It is a knapsack problem with a dimension for each site and a charge for waking.
  *
- * For each set of sites that could be awake, prices.c puts a price on the time of each, which turns
- * the capacities into a lower bound on the energy. Where that bound is promising, beam.c gives the
- * jobs their ways, longest first, and keeps the partial schedules with the lowest bounds. All of it
- * is float32, which a DSP is fast at. */
+ * leo.c tries the sets of sites that could be awake. For one set, prices.c solves the problem with
+ * fractions of jobs allowed, which gives a price for the time of each site and a lower bound on the
+ * energy. beam.c then gives whole jobs their ways, the largest first, and keeps the partial
+ * schedules whose bounds are lowest. All of it is float32, which a DSP is fast at. */
 #ifndef MSENSE_PLAN_LEO_H
 #define MSENSE_PLAN_LEO_H
 
 #include "base/error.h"
 #include "msense/plan.h"
 
-enum { MSENSE_BEAM = 24, MSENSE_MOST_TARIFFS = 4 + 3 * MSENSE_MAX_SITES };
+enum { MSENSE_BEAM = 32, MSENSE_TARIFFS = 8 };
 
-/* mJ for each ms of each site. */
-typedef struct msense_tariff {
-    float price[MSENSE_MAX_SITES];
-} msense_tariff;
+/* A figure for each site. Those of sites that do not exist are 0, so that loops can be unrolled. */
+typedef struct msense_per_site {
+    float at[MSENSE_MAX_SITES];
+} msense_per_site;
 
-/* A workload, without the ways that need other sites than these or overload one with one job. */
-typedef struct msense_market {
-    const msense_workload *workload;
-    float wake_mj;
-    const msense_way **ways;
-    size_t *starts; /* of each app's ways, and their end */
-} msense_market;
-
-static inline float msense_charge(const msense_way *way, const msense_tariff *tariff,
-                                  size_t sites) {
-    float mj = way->mj;
-    for (size_t site = 0; site < sites; site++)
-        mj += tariff->price[site] * way->busy_ms[site];
-    return mj;
+static inline float msense_dot(const float *a, const float *b) {
+    _Static_assert(MSENSE_MAX_SITES == 6, "the sum is written out");
+    return (a[0] * b[0] + a[1] * b[1]) + (a[2] * b[2] + a[3] * b[3]) + (a[4] * b[4] + a[5] * b[5]);
 }
 
-/* No schedule takes less energy than this: each job goes its cheapest way at the tariff, and all
- * capacity is refunded. Writes each app's charge for that, and each site's load, if asked. */
-float msense_lower_bound(const msense_market *market, const msense_tariff *tariff, float *charges,
-                         float *load_ms);
+/* What a job costs this way, at prices in mJ for each ms. */
+static inline float msense_charge(const msense_way *way, const msense_per_site *prices) {
+    return way->mj + msense_dot(way->busy_ms, prices->at);
+}
 
-/* Writes a tariff with a high bound, and returns the bound. It stops once that reaches `enough`. */
-float msense_find_tariff(const msense_market *market, float enough, msense_tariff *best);
+/* An app, with the ways that are open to it. */
+typedef struct msense_buyer {
+    const msense_way **ways;
+    size_t way_count;
+    float jobs;                    /* that have no way yet */
+    const msense_way *key;         /* one of the cheapest at the market's prices */
+    float charges[MSENSE_TARIFFS]; /* for its cheapest at each of the beam's tariffs */
+} msense_buyer;
+
+/* A way that is as cheap as its app's key; or without one, the spare time of a site, which is free.
+ */
+typedef struct msense_tie {
+    const msense_way *way;
+    size_t site;
+} msense_tie;
+
+typedef struct msense_market {
+    const msense_workload *workload;
+    msense_buyer *buyers; /* per app */
+    msense_per_site capacity_ms;
+    msense_per_site prices;
+    msense_tie ties[MSENSE_MAX_SITES]; /* one for each site, which between them fix the prices */
+    size_t effort;                     /* ways weighed so far */
+} msense_market;
+
+/* Makes all time free. The buyers need their ways and jobs. */
+void msense_reset_prices(msense_market *market);
+
+/* The least energy that the buyers' jobs can take in that much time, as the prices show it. */
+float msense_lower_bound(const msense_market *market, const msense_per_site *prices,
+                         const msense_per_site *spare_ms);
+
+/* Moves the prices until they give the highest bound, or one of `enough`. Where even fractions of
+ * jobs do not fit, returns false, and writes prices at which the bound is very high. */
+bool msense_settle_prices(msense_market *market, const msense_per_site *spare_ms, float enough,
+                          msense_per_site *prices);
 
 /* Jobs of one app that take one way together, so that many jobs make few steps. */
 typedef struct msense_bundle {
-    uint32_t app;
-    uint32_t jobs;
-    float weight;
+    msense_buyer *buyer;
+    float jobs;
+    float rank;
 } msense_bundle;
-
-typedef struct msense_partial {
-    float bounds[MSENSE_MOST_TARIFFS]; /* for each tariff; the first has no prices */
-    float load_ms[MSENSE_MAX_SITES];
-} msense_partial;
 
 typedef struct msense_choice {
     uint8_t parent; /* the partial schedule that this goes on from */
-    uint8_t way;    /* among the app's */
+    uint8_t way;    /* among the buyer's */
 } msense_choice;
 
 typedef struct msense_beam {
     msense_bundle *bundles;
     size_t bundle_count;
-    msense_partial *partials; /* 2 x MSENSE_BEAM */
-    msense_choice *choices;   /* bundles x MSENSE_BEAM */
-    float *charges;           /* tariffs x apps */
+    msense_choice *choices; /* bundles x MSENSE_BEAM */
 } msense_beam;
 
-/* Looks for a schedule of less energy than `best_mj`. Returns the energy of the one that it writes,
- * or else `best_mj`. */
-float msense_search_beam(const msense_market *market, const msense_tariff *tariff,
-                         const msense_beam *beam, float best_mj, int32_t *counts);
+/* From settled prices, looks for counts whose jobs take less energy than `best_mj`. Returns the
+ * energy of those that it writes, or else INFINITY. Each attempt goes about it differently. */
+float msense_search_beam(msense_market *market, const msense_beam *beam, size_t attempt,
+                         float best_mj, int32_t *counts);
 
 #endif

@@ -25,7 +25,7 @@ struct msense_search {
     int32_t *places; /* so far */
 
     uint32_t awake;
-    double price; /* mJ for each ms */
+    double price;                    /* mJ for each ms */
     double memory[MSENSE_MAX_SITES]; /* that is free */
     double best_mj;
     int32_t *best;
@@ -86,7 +86,8 @@ static msense_cost find_paths(msense_search *s, msense_cost weights, path *paths
     if (paths[0].cost.ms == INFINITY)
         return paths[0].cost;
     for (size_t i = 0; i < app->stage_count; i = paths[i].end)
-        place(s->places, &(msense_site_call){.site = paths[i].site, .first = i, .end = paths[i].end});
+        place(s->places,
+              &(msense_site_call){.site = paths[i].site, .first = i, .end = paths[i].end});
     offer(s);
     return paths[0].cost;
 }

@@ -1,7 +1,9 @@
 /* Counts the work that clips give each stage. */
+#include "classifiers/network/recurrent.h"
+#include "classifiers/network/tiles.h"
 #include "model/stream.h"
 #include "msense/batch.h"
-#include "msense/cost.h"
+#include "msense/plan.h"
 
 typedef struct tally {
     uint64_t rows;
@@ -46,15 +48,66 @@ static msense_status run_clip(msense_stream *stream, msense_matrix clip, tally *
     return MSENSE_OK;
 }
 
+/* How a stage goes through one row. */
+typedef struct sweep {
+    size_t steps;
+    size_t channels;   /* that its vectors run along; 0 if it is no layer */
+    float products;    /* the share of its work that they are */
+    size_t step_bytes; /* of weights that each step reads again */
+} sweep;
+
+static sweep sweep_of(const msense_stage *stage) {
+    const msense_stage_kind *kind = stage->kind;
+    if (kind == &msense_dense_stage)
+        return (sweep){1, stage->out.width, 1, 0};
+    if (kind == &msense_conv_stage || kind == &msense_conv_int8_stage) {
+        const msense_conv conv = msense_conv_of(stage);
+        const size_t pixels = (size_t)msense_pixel_count(conv.geometry);
+        return msense_is_depthwise(&conv)
+                   ? (sweep){pixels, conv.filters, 0, 0}
+                   : (sweep){pixels * conv.groups, conv.filters / conv.groups, 1, 0};
+    }
+    if (kind == &msense_pool_stage) {
+        const msense_geometry *geometry = stage->table[MSENSE_POOL_GEOMETRY].data;
+        return (sweep){(size_t)msense_pixel_count(geometry), geometry->channels, 0, 0};
+    }
+    if (kind == &msense_recurrent_stage || kind == &msense_stepping_stage) {
+        const msense_rnn rnn = msense_rnn_of(stage);
+        const size_t steps = msense_max(rnn.recurrence.steps, 1);
+        const float products = 2 * (float)rnn.inputs * (float)rnn.gates * (float)steps;
+        return (sweep){steps, rnn.units, products / (float)kind->work(stage),
+                       stage->table[MSENSE_STATE_WEIGHTS].size};
+    }
+    return (sweep){1, 0, 0, 0};
+}
+
+/* The share of bytes that are read in a cycle which a cache misses: none until they fill it, and
+ * all from twice that. */
+static float missed(size_t bytes, size_t cache) {
+    return (float)(msense_min(msense_max(bytes, cache), 2 * cache) - cache) / (float)cache;
+}
+
 static void write_terms(const msense_model *model, const tally *values, size_t index, float *out) {
     const msense_stage_info stage = msense_model_stage(model, index);
+    const sweep each = sweep_of(&model->stages[index]);
     const float rows = (float)values[stage.input].rows;
     const float calls = (float)values[stage.input].windows;
+    const float work = rows * (float)stage.work;
+    const float steps = rows * (float)each.steps;
+    const size_t spare_lanes = -each.channels % MSENSE_PANEL;
     out[MSENSE_TERM_CALLS] = calls;
-    out[MSENSE_TERM_OPERATIONS] = rows * (float)stage.work;
+    out[MSENSE_TERM_PRODUCTS] = work * each.products;
+    out[MSENSE_TERM_OPERATIONS] = work * (1 - each.products);
+    out[MSENSE_TERM_PADDING] =
+        spare_lanes > 0 ? work * (float)spare_lanes / (float)each.channels : 0;
+    out[MSENSE_TERM_STEPS] = steps;
     out[MSENSE_TERM_READ] = rows * (float)msense_number_count(&model->stages[index].in[0]);
     out[MSENSE_TERM_WRITTEN] = (float)values[index + 1].rows * (float)stage.width;
-    out[MSENSE_TERM_BYTES] = calls * (float)stage.bytes;
+    const size_t caches[] = {32 << 10, 768 << 10};
+    for (size_t level = 0; level < 2; level++)
+        out[MSENSE_TERM_BEYOND_L1 + level] =
+            calls * (float)stage.bytes * missed(model->size, caches[level]) +
+            steps * (float)each.step_bytes * missed(each.step_bytes, caches[level]);
 }
 
 static msense_status count_in(msense_pool *pool, const msense_model *model,
@@ -90,4 +143,22 @@ msense_status msense_count_terms(const msense_model *model, const msense_matrix 
     const msense_status status = count_in(&pool, model, clips, count, out, inferences, error);
     msense_pool_release(&pool);
     return status;
+}
+
+msense_status msense_list_demands(const msense_model *model, msense_matrix terms,
+                                  msense_demand *demands, size_t demands_size,
+                                  msense_error *error) {
+    MSENSE_TRY(msense_require_matrix("terms", terms, model->stage_count, MSENSE_TERM_COUNT, error));
+    MSENSE_REQUIRE(demands_size == model->stage_count, "demands needs room for each stage");
+    for (size_t i = 0; i < model->stage_count; i++) {
+        const double written = terms.data[i * terms.width + MSENSE_TERM_WRITTEN];
+        demands[i] = (msense_demand){.input = model->stages[i].input[0],
+                                     .second_input = model->stages[i].input[1],
+                                     .bytes = written * sizeof(float),
+                                     .memory = (double)msense_model_stage(model, i).bytes};
+    }
+    for (size_t i = 0; i < model->output_count; i++)
+        if (model->outputs[i].value > 0)
+            demands[model->outputs[i].value - 1].delivered = true;
+    return MSENSE_OK;
 }

@@ -75,7 +75,8 @@ msense_status msense_list_ways(const msense_app *app, msense_allocator allocator
                                size_t *listed, msense_error *error) {
     msense_wiring wiring;
     MSENSE_TRY(msense_wire(app, &wiring, error));
-    MSENSE_REQUIRE(ways_size >= MSENSE_MAX_WAYS && chosen_size / app->stage_count >= MSENSE_MAX_WAYS,
+    MSENSE_REQUIRE(ways_size >= MSENSE_MAX_WAYS &&
+                       chosen_size / app->stage_count >= MSENSE_MAX_WAYS,
                    "ways and chosen need room for %zu placements", (size_t)MSENSE_MAX_WAYS);
     msense_pool pool = {.allocator = allocator};
     msense_search *search = msense_new_search(&wiring, &pool);

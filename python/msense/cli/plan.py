@@ -1,0 +1,105 @@
+"""Choose where the stages of saved models run, for the least energy."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msense
+from msense.cli.options import add_file_arguments
+
+if TYPE_CHECKING:
+    from msense.planning import App
+
+
+def _seconds(text: str) -> list[float]:
+    return [float(number) for number in text.split(",")]
+
+
+def _shares(text: str) -> dict[str, float]:
+    pairs = (pair.split("=") for pair in text.split(","))
+    return {site.strip(): float(share) for site, share in pairs}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    each = "one for all models or one for each"
+    add("models", nargs="*", metavar="MODEL")
+    add(
+        "--device",
+        default="snapdragon-800",
+        help="that (default), cortex-m0, m3, m4, m55 or a file",
+    )
+    add(
+        "--link",
+        default="default",
+        help="wifi, 3g, lte, ble, none or a file (default: the device's)",
+    )
+    add(
+        "--home", metavar="SITE", help="where the samples arrive (default: the device's first site)"
+    )
+    add("--interval", type=_seconds, metavar="SECONDS", help=f"between inferences, {each}")
+    add("--limit-ms", type=_seconds, metavar="MS", help=f"for one inference, {each}")
+    add("--busy", type=_shares, metavar="SITE=SHARE", help="of its time that other work takes")
+    add("--example", action="append", metavar="FILE", help=f"a typical recording, {each}")
+    add("--estimate", action="store_true", help="use operations in place of emulators' counts")
+    add("--json", action="store_true", help="print JSON instead of a table")
+    add("--plot", type=Path, metavar="FILE", help="also draw it, as .png, .svg or .pdf")
+    add("--show-profile", metavar="NAME", help="print a device's or link's profile, to edit a copy")
+    add_file_arguments(parser)
+
+
+def _for_each(name: str, values: list[Any] | None, count: int) -> list[Any]:
+    if values and len(values) not in (1, count):
+        raise ValueError(f"--{name} has {len(values)} values for {count} model(s)")
+    return values if values and len(values) == count else [values[0] if values else None] * count
+
+
+def _apps(options: argparse.Namespace) -> dict[str, "App"]:
+    from msense.planning import App
+
+    paths = options.models
+    settings = [
+        _for_each(name, getattr(options, name.replace("-", "_")), len(paths))
+        for name in ("example", "interval", "limit-ms")
+    ]
+    apps = {}
+    for number, (path, example, interval, limit_ms) in enumerate(
+        zip(paths, *settings, strict=True)
+    ):
+        model, X = msense.load(path), None
+        if example:
+            reading = {"source_rate": options.source_rate, "columns": options.columns}
+            if not model.rate:
+                raise ValueError(f"--example is a recording, and {path} takes rows of features")
+            X = [msense.read_signal(example, model.rate, **reading)]
+        unique = sum(Path(other).stem == Path(path).stem for other in paths) == 1
+        apps[Path(path).stem + f" {number + 1}" * (not unique)] = App(model, X, interval, limit_ms)
+    return apps
+
+
+def run(options: argparse.Namespace) -> None:
+    from msense.planning import plan
+    from msense.settings import choose
+    from msense.study.progress import step
+    from msense.targets.figures import built_in
+
+    if options.show_profile:
+        profiles = {**built_in("devices"), **built_in("links")}
+        print(choose("profile", options.show_profile, profiles).read_text(encoding="utf-8"), end="")
+        return
+    apps = _apps(options)
+    link = None if options.link == "none" else options.link
+    with step("Planning"):
+        made = plan(
+            apps,
+            options.device,
+            link,
+            home=options.home,
+            busy=options.busy,
+            count=not options.estimate,
+        )
+    print(made.to_json() if options.json else made)
+    if options.plot:
+        made.plot().savefig(options.plot)
+        print(f"Wrote {options.plot}", file=sys.stderr)
