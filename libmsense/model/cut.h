@@ -4,6 +4,15 @@
 
 #include "model/model.h"
 
+/* In rows, or 0 if the model cuts no sliding windows. A stream whose steps are at least this long
+ * holds each window back until it is whole, and then takes it through all stages in one step. */
+static inline size_t msense_longest_window(const msense_model *model) {
+    size_t longest = 0;
+    for (size_t i = 0; i < model->stage_count; i++)
+        longest = msense_max(longest, model->stages[i].cut.length);
+    return longest;
+}
+
 /* The stages from `first` up to `end` that descend from values with this cutter. Values with
  * different cutters never meet, so the slices of a range of stages need nothing from each other. */
 typedef struct msense_slice {

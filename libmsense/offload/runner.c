@@ -32,13 +32,6 @@ void msense_runner_release(msense_runner *self) {
     msense_pool_release(&pool);
 }
 
-bool msense_cuts_windows(const msense_model *model) {
-    for (size_t i = 0; i < model->stage_count; i++)
-        if (model->stages[i].cut.length > 0)
-            return true;
-    return false;
-}
-
 static bool gathers_clips(const msense_model *model) {
     for (size_t i = 0; i < model->stage_count; i++)
         if (model->stages[i].kind->pace == MSENSE_WHOLE_WINDOW &&
@@ -80,7 +73,7 @@ static msense_status run_numbered(msense_runner *self, msense_feed feed, msense_
     const msense_model *model = self->model;
     numbering numbers = {self->windows, sink};
     /* Sliding windows are numbered within their clip, so their clips have to come one by one. */
-    const size_t together = msense_cuts_windows(model) ? 1 : feed.count;
+    const size_t together = msense_longest_window(model) > 0 ? 1 : feed.count;
     for (size_t i = 0; i < feed.count; i += together) {
         const msense_feed some = msense_feed_of(feed, i, together);
         MSENSE_TRY(self->run(self, some, (msense_sink){number, &numbers}, error));

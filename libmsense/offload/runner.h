@@ -2,7 +2,7 @@
 #ifndef MSENSE_OFFLOAD_RUNNER_H
 #define MSENSE_OFFLOAD_RUNNER_H
 
-#include "model/model.h"
+#include "model/cut.h"
 #include "msense/batch.h"
 #include "msense/offload.h"
 
@@ -44,8 +44,6 @@ void *msense_new_runner(size_t size, const msense_model *model, const msense_str
 /* Hands a new runner over, unless the status or its pool says that making it failed. */
 msense_status msense_finish_runner(msense_runner *made, msense_status status,
                                    msense_runner **runner, msense_error *error);
-
-bool msense_cuts_windows(const msense_model *model);
 
 /* A stream in a workspace from the pool. */
 msense_status msense_open_pooled(const msense_model *model, const msense_stream_config *config,

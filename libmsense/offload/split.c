@@ -228,7 +228,7 @@ msense_status msense_split_runner(const msense_split *self, msense_runner *const
     made->base.release = release;
     made->split = self;
     made->round_rows = round_rows(model);
-    made->round_clips = msense_cuts_windows(model) ? 1 : made->round_rows;
+    made->round_clips = msense_longest_window(model) > 0 ? 1 : made->round_rows;
     made->records = msense_rows_new(allocator, 0);
     made->runners = MSENSE_TAKE(&made->base.pool, msense_runner *, runner_count);
     made->values = MSENSE_TAKE(&made->base.pool, msense_rows, model->stage_count + 1);

@@ -1,6 +1,7 @@
 /* Counts the work that clips give each stage. */
 #include "classifiers/network/recurrent.h"
 #include "classifiers/network/tiles.h"
+#include "model/cut.h"
 #include "model/stream.h"
 #include "msense/batch.h"
 #include "msense/plan.h"
@@ -116,7 +117,8 @@ static msense_status count_in(msense_pool *pool, const msense_model *model,
     size_t longest = 0;
     for (size_t i = 0; i < count; i++)
         longest = msense_max(longest, clips[i].rows);
-    const msense_stream_config config = msense_batch_config(model, 1, longest, longest);
+    msense_stream_config config = msense_batch_config(model, 1, longest, longest);
+    config.step_rows = msense_max(config.step_rows, msense_longest_window(model));
     size_t size;
     MSENSE_TRY(msense_stream_size(model, &config, &size, error));
     void *workspace = msense_pool_take_unzeroed(pool, size, 1);

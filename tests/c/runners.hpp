@@ -135,7 +135,7 @@ inline Model shared_front_end() {
         EXPECT_OK(msense_add_join(builder, summary, &error));
         add_output(builder, "summary");
         EXPECT_OK(msense_builder_select(builder, 1, &error));
-        EXPECT_OK(msense_add_join(builder, 0, &error));
+        EXPECT_OK(msense_add_join(builder, 1, &error));
         EXPECT_OK(msense_add_summary(builder, &error));
         add_output(builder, "clip");
     });
@@ -144,6 +144,15 @@ inline Model shared_front_end() {
 inline std::vector<Specimen> specimens_to_split() {
     std::vector<Specimen> all = specimens();
     all.push_back({"shared front end", shared_front_end(), true});
+    all.push_back({"windows without overlap",
+                   build(1, 50,
+                         [](auto *builder) {
+                             EXPECT_OK(msense_add_windows(builder, 130, 140, &error));
+                             EXPECT_OK(msense_add_deltas(builder, 2, 3, &error));
+                             EXPECT_OK(msense_add_summary(builder, &error));
+                             layers::dense(builder, 3, MSENSE_TANH);
+                         }),
+                   false});
     return all;
 }
 

@@ -51,8 +51,8 @@ def _fit(terms: Numbers, ms: Numbers) -> Numbers:
 def _stage_ms(works: Sequence[Work], target: targets.Target) -> list[Numbers]:
     """Clocks are read in several rounds, and the least time counts, so a busy moment spoils none."""
     first = [profiled_ticks(work, target) for work in works]
-    ticks = [each for each, _, _ in first]
-    if first[0][1] != "ns":
+    ticks = [each for each, _ in first]
+    if first[0][1].unit != "ns":
         return [each * read_processor(target.processor or "").cost(1)[0] for each in ticks]
     for _ in range(_ROUNDS - 1):
         ticks = [

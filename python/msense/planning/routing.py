@@ -107,7 +107,8 @@ def outcome_of(setting: Setting, routes: Routes) -> Outcome:
             estimate = problem.estimate(places)
             if estimate.ms == math.inf:
                 stage = int(np.argmax(problem.stages["ms"][range(len(stages)), places]))
-                return Outcome(math.nan, {}, {}, f"cannot run {stages[stage].kind}")
+                obstacle = setting.timings[app][route.sites[stage]].obstacle
+                return Outcome(math.nan, {}, {}, f"{obstacle} {stages[stage].kind}")
             mj += route.share * setting.inferences(app) * estimate.site_mj[: len(names)]
             ms += route.share * setting.inferences(app) * estimate.site_ms[: len(names)]
             latency_ms, awake = max(latency_ms, estimate.ms), awake | estimate.awake

@@ -6,6 +6,7 @@ docs/planning.md explains the figures, and the files in `profiles` give their so
 import math
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, Self
 
 from msense import _native as native
@@ -72,7 +73,7 @@ class Device:
     processors: dict[str, Processor]
     battery_mwh: float = above_zero()
     idle_mw: float = 0
-    link: str = "wifi"
+    link: str = "wifi"  # in a file, a path starts from that file's folder
     link_via: str = ""
 
     def __post_init__(self) -> None:
@@ -119,7 +120,10 @@ def _site(name: str, values: Any, processors: dict[str, Processor]) -> Site:
     )
 
 
-def _device(values: dict[str, Any]) -> Device:
+def _device(folder: Path, values: dict[str, Any]) -> Device:
+    link = values.get("link")
+    if isinstance(link, str) and link.lower() not in figures.built_in("links"):
+        values["link"] = str(figures.locate("links", folder / link))
     processors = {}
     for name, table in figures.table("processors", values.pop("processors", None)).items():
         where = f"processors.{name}"
@@ -132,7 +136,8 @@ def _device(values: dict[str, Any]) -> Device:
 
 def read_device(device: PathLike = "snapdragon-800") -> Device:
     """A built-in profile, or a file like one."""
-    return figures.read_profile(figures.locate("devices", device), _device)
+    path = figures.locate("devices", device)
+    return figures.read_profile(path, partial(_device, path.parent))
 
 
 def read_link(link: PathLike) -> Link:

@@ -79,7 +79,9 @@ def from_table(kind: type[T], values: Mapping[str, Any], where: str = "", **give
     known = {each.name: each for each in fields(kind) if each.name not in given}  # type: ignore[arg-type]
     try:
         for key in values.keys() - known.keys():
-            hint = "".join(f"; did you mean {near}?" for near in get_close_matches(key, known, 1))
+            hint = "".join(
+                f"; did you mean {near}?" for near in get_close_matches(key.lower(), known, 1)
+            )
             raise ValueError(f"{key!r} is not a key that it can have{hint}")
         if missing := [
             key for key, each in known.items() if _is_required(each) and key not in values

@@ -1,17 +1,18 @@
+import os
+
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.mixture import GaussianMixture
 from sklearn.neural_network import MLPClassifier
 
 import msense
-from conftest import skip_outside_ci
 from msense.targets import TARGETS, TargetUnavailableError
 
 
 @pytest.fixture(autouse=True, scope="module")
 def device():
     if remedy := TARGETS["opencl"].remedy():
-        skip_outside_ci(f"the opencl target needs {remedy}")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"the opencl target needs {remedy}")
 
 
 @pytest.mark.parametrize(("components", "width"), [(1, 1), (16, 32), (37, 13)])

@@ -31,9 +31,7 @@ def test_a_cut_at_each_stage_gives_the_same_bits(dnn, voices, worker):
 
 
 def test_a_cut_carries_every_live_value(voices, worker, speech):
-    branches = [
-        make_pipeline(front, msense.Summary()) for front in (msense.PLP(8000), msense.Pitch(8000))
-    ]
+    branches = [[front, msense.Summary()] for front in (msense.PLP(8000), msense.Pitch(8000))]
     steps = msense.SilenceGate(8000), msense.Join(branches), msense.DNNClassifier((8,), epochs=2)
     model = msense.convert(make_pipeline(*steps).fit(voices.X, voices.y)).windowed(1, 0.4)
     expected = streamed(model, speech)

@@ -56,11 +56,13 @@ def one_layer():
     return untrained((4,), [])
 
 
-@pytest.fixture(scope="module")
-def slow_phone():
-    """With a DSP that cannot keep up with much."""
-    dsp = read_device().sites["dsp"]
-    return read_device().with_site("dsp", processor=replace(dsp.processor, ticks_per_second=2e6))
+def phone_with_dsp_at(operations_per_second):
+    slowed = replace(
+        read_device().sites["dsp"].processor,
+        ticks_per_second=operations_per_second,
+        ticks_per_operation=1,
+    )
+    return read_device().with_site("dsp", processor=slowed)
 
 
 @pytest.mark.parametrize(("rows", "site", "ms"), [(1, "cpu", 1), (2, "cpu", 2), (3, "dsp", 2.6)])
@@ -90,7 +92,8 @@ def test_counts_are_those_of_the_targets(dnn, voices, emulators):
     assert plan.table.loc["all-gpu", "obstacle"] == "cannot run frames"
 
 
-def test_a_tighter_limit_costs_energy_until_nothing_meets_it(dnn, slow_phone):
+def test_a_tighter_limit_costs_energy_until_nothing_meets_it(dnn):
+    slow_phone = phone_with_dsp_at(5e7)
     free, tight = (msense.plan(App(dnn, limit_ms=ms), slow_phone, count=False) for ms in (1e4, 30))
     assert free.table.latency_ms["plan"] <= 5000
     assert tight.table.latency_ms["plan"] <= 30
@@ -125,6 +128,15 @@ def test_weights_that_do_not_fit_go_elsewhere():
         plan.replan(link=None)
 
 
+def test_stages_that_do_not_fit_in_ram_go_elsewhere(dnn, voices, emulators):
+    small = read_device().with_site("dsp", target="hexagon-scalar:ram=40K")
+    plan = msense.plan(dnn, small)
+    assert plan.table.obstacle["all-dsp"] == "no room for summary"
+    with plan.deploy(targets={"cpu": "cpu"}) as deployed:
+        assert deployed.target == "hexagon-scalar:ram=40K > cpu"
+        assert_array_equal(deployed.run(voices.X[:1]), dnn.run(voices.X[:1]))
+
+
 def test_apps_overflow_to_other_sites_as_the_load_and_the_link_change(toy, one_layer):
     apps = {
         name: App(one_layer, interval=1, batch=rows) for name, rows in [("a", 3000), ("b", 900)]
@@ -146,7 +158,8 @@ def test_apps_overflow_to_other_sites_as_the_load_and_the_link_change(toy, one_l
     assert list(online.replan(intervals={"a": None}).routes) == ["b"]
 
 
-def test_a_plan_runs_on_real_workers_with_the_same_answers(dnn, voices, slow_phone):
+def test_a_plan_runs_on_real_workers_with_the_same_answers(dnn, voices):
+    slow_phone = phone_with_dsp_at(5e6)
     apps = {"live": dnn.windowed(1, 0.25), "clips": dnn}
     free = replace(read_link("wifi"), base_mw=0, up_mw_per_mbps=0, up_mbps=100, round_trip_ms=1)
     plan = msense.plan(

@@ -47,6 +47,7 @@ def test_a_file_as_windows_saves_it_reads_the_same(tmp_path):
         ("battery_mwh = 8740", "", "lacks battery_mwh"),
         ('processor = "aarch64-neon"', 'processor = "krait"', "processor must be one of"),
         ('\nvia = "cpu"', '\nvia = "gpu"', "via must be an earlier site"),
+        ('link = "wifi"', 'link = "wifi."', "link must be a file or one of"),
         ("[sites.gpu]", "[sites.cloud]", "none named cloud"),
         ("[sites.gpu]", "[site.gpu]", "'site' is not a key"),
     ],
