@@ -14,3 +14,4 @@ find_package(OpenCL REQUIRED)
 target_sources(msense PRIVATE device.c runner.c upload.c ${CMAKE_CURRENT_BINARY_DIR}/source.c)
 target_include_directories(msense SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 target_link_libraries(msense PUBLIC ${OpenCL_LIBRARIES})
+set(opencl_link_flag " -lOpenCL" PARENT_SCOPE) # for msense.pc

@@ -17,6 +17,7 @@ typedef struct partial {
 
 typedef struct candidate {
     float bound;
+    float mj;
     msense_choice choice;
 } candidate;
 
@@ -83,44 +84,36 @@ static float cutoff(const search *s) {
     return s->kept_count == MSENSE_BEAM ? s->kept[MSENSE_BEAM - 1].bound : s->best_mj;
 }
 
-/* Writes the schedule with the bundle going that way, and returns whether it fits. */
-static bool go_on(partial *schedule, const msense_bundle *bundle, size_t index) {
-    const msense_way *way = bundle->buyer->ways[index];
-    bool fits = true;
-    schedule->mj += bundle->jobs * way->mj;
-    for (size_t site = 0; site < MSENSE_MAX_SITES; site++) {
-        schedule->spare_ms.at[site] -= bundle->jobs * way->busy_ms[site];
-        fits &= schedule->spare_ms.at[site] >= 0;
-    }
-    return fits;
-}
-
 static partial chosen(const search *s, const msense_bundle *bundle, msense_choice choice) {
+    const msense_way *way = bundle->buyer->ways[choice.way];
     partial schedule = s->partials[choice.parent];
-    go_on(&schedule, bundle, choice.way);
+    schedule.mj += bundle->jobs * way->mj;
+    for (size_t site = 0; site < MSENSE_MAX_SITES; site++)
+        schedule.spare_ms.at[site] -= bundle->jobs * way->busy_ms[site];
     return schedule;
 }
 
-static bool is_near(float a, float b) {
-    return a <= b * (1 + 1e-6F) && b <= a * (1 + 1e-6F);
-}
-
 /* The same choices in another order give the same bound and energy, and one of them will do. */
-static void keep(search *s, const msense_bundle *bundle, candidate next) {
-    partial schedule = s->partials[next.choice.parent];
-    if (!go_on(&schedule, bundle, next.choice.way))
-        return;
-    size_t at = s->kept_count;
-    while (at > 0 && s->kept[at - 1].bound > next.bound * (1 + 1e-6F))
-        at--;
-    for (size_t i = at; i > 0 && is_near(s->kept[i - 1].bound, next.bound); i--)
-        if (is_near(chosen(s, bundle, s->kept[i - 1].choice).mj, schedule.mj))
+static void keep(search *s, const msense_bundle *bundle, float bound, msense_choice choice) {
+    const partial schedule = chosen(s, bundle, choice);
+    for (size_t site = 0; site < MSENSE_MAX_SITES; site++)
+        if (schedule.spare_ms.at[site] < 0)
             return;
-    s->kept_count += s->kept_count < MSENSE_BEAM;
-    at = msense_min(at, MSENSE_BEAM - 1);
-    memmove(&s->kept[at + 1], &s->kept[at], (s->kept_count - 1 - at) * sizeof *s->kept);
-    s->kept[at] = next;
+    const float above = 1 + 1e-6F;
+    const float below = 1 - 1e-6F;
+    size_t at = s->kept_count;
+    while (at > 0 && s->kept[at - 1].bound > bound * above)
+        at--;
+    for (size_t i = at; i > 0 && s->kept[i - 1].bound >= bound * below; i--)
+        if (s->kept[i - 1].mj <= schedule.mj * above && s->kept[i - 1].mj >= schedule.mj * below)
+            return;
     s->market->effort += 4;
+    if (at == MSENSE_BEAM)
+        return;
+    s->kept_count += s->kept_count < MSENSE_BEAM;
+    for (size_t i = s->kept_count - 1; i > at; i--)
+        s->kept[i] = s->kept[i - 1];
+    s->kept[at] = (candidate){bound, schedule.mj, choice};
 }
 
 typedef struct bounds {
@@ -159,7 +152,7 @@ static void try_way(search *s, const bounds *b, const msense_bundle *bundle, siz
         for (size_t t = 0; t < b->tariffs && bound < limit; t++)
             bound = b->at[parent][t] + charges[t] > bound ? b->at[parent][t] + charges[t] : bound;
         if (bound < limit)
-            keep(s, bundle, (candidate){bound, {(uint8_t)parent, (uint8_t)index}});
+            keep(s, bundle, bound, (msense_choice){(uint8_t)parent, (uint8_t)index});
     }
     s->market->effort += b->tariffs + s->partial_count;
 }
@@ -204,19 +197,41 @@ static bool step(search *s, const msense_bundle *bundle, msense_choice *choices)
         next[i] = chosen(s, bundle, choices[i]);
     }
     s->partial_count = s->kept_count;
-    memcpy(s->partials, next, s->partial_count * sizeof *next);
+    for (size_t i = 0; i < s->partial_count; i++)
+        s->partials[i] = next[i];
+    return true;
+}
+
+static void grant(search *s, float share) {
+    for (size_t i = 0; i < s->partial_count; i++)
+        for (size_t site = 0; site < MSENSE_MAX_SITES; site++)
+            s->partials[i].spare_ms.at[site] += share * s->market->capacity_ms.at[site];
+}
+
+/* Bounds favour filling sites to the brim, where the last whole jobs may not fit. So until there is
+ * a schedule, a little of each site's time is held back for the last quarter of the steps. */
+static bool take_steps(search *s, const msense_beam *beam, size_t attempt) {
+    const msense_market *market = s->market;
+    const float reserve = s->best_mj == INFINITY ? 0.005F + 0.01F * (float)attempt : 0;
+    const size_t late = beam->bundle_count / 4 + 1;
+    grant(s, 1 - reserve);
+    for (size_t i = 0; i < beam->bundle_count; i++) {
+        if (i + late >= beam->bundle_count)
+            grant(s, reserve / (float)late);
+        if ((s->best_mj < INFINITY && market->effort > market->most_effort) ||
+            !step(s, &beam->bundles[i], beam->choices + i * MSENSE_BEAM))
+            return false;
+    }
     return true;
 }
 
 float msense_search_beam(msense_market *market, const msense_beam *beam, size_t attempt,
                          float best_mj, int32_t *counts) {
     search s = {.market = market, .best_mj = best_mj, .partial_count = 1};
-    s.partials[0].spare_ms = market->capacity_ms;
     add_tariff(&s, &market->prices);
     sort_bundles(market, beam, attempt);
-    for (size_t i = 0; i < beam->bundle_count; i++)
-        if (!step(&s, &beam->bundles[i], beam->choices + i * MSENSE_BEAM))
-            return INFINITY;
+    if (!take_steps(&s, beam, attempt))
+        return INFINITY;
 
     size_t at = 0;
     for (size_t i = 1; i < s.partial_count; i++)

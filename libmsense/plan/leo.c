@@ -7,9 +7,9 @@
 
 enum { MOST_JOBS = 1 << 24, MOST_SEARCHES = 12 };
 
-/* For fewer than FEW_APPS apps, no search starts after this much effort, unless it is a set's first
- * and there is no schedule yet. One of effort is about 30 Hexagon packets. */
-enum { EFFORT = 70000, FEW_APPS = 32 };
+/* The effort for fewer than FEW_APPS apps, of which one is about 35 Hexagon packets. Until there is
+ * a schedule, each set gets one whole search beyond it. */
+enum { EFFORT = 120000, FEW_APPS = 32 };
 
 typedef struct scheduler {
     msense_market market;
@@ -141,10 +141,11 @@ static float search_sets(scheduler *s, int32_t *counts) {
                       msense_lower_bound(market, &market->prices, &market->capacity_ms)
                 : INFINITY;
 
-    const size_t size = w->app_count / FEW_APPS + 1;
+    const size_t size = msense_min(w->app_count / FEW_APPS + 1, 100);
+    market->most_effort = EFFORT * size * size;
     float best_mj = INFINITY;
     for (prospect *p; (p = next_prospect(prospects, sets, best_mj * (1 - WORTH_GAINING)));) {
-        if (market->effort / size / size > EFFORT && (p->searches > 0 || best_mj < INFINITY))
+        if (market->effort > market->most_effort && (p->searches > 0 || best_mj < INFINITY))
             break;
         const uint32_t awake = (uint32_t)(p - prospects);
         const float wake_mj = waking_mj(w, awake);

@@ -50,6 +50,7 @@ typedef struct msense_market {
     msense_per_site prices;
     msense_tie ties[MSENSE_MAX_SITES]; /* one for each site, which between them fix the prices */
     size_t effort;                     /* ways weighed so far */
+    size_t most_effort; /* after which a search that only improves on a schedule is dropped */
 } msense_market;
 
 /* Makes all time free. The buyers need their ways and jobs. */

@@ -50,7 +50,7 @@ static msense_per_site column_of(const msense_market *market, msense_tie tie) {
     return column;
 }
 
-static void add_scaled(msense_per_site *to, float factor, const float *from) {
+static void add_scaled(msense_per_site *restrict to, float factor, const float *restrict from) {
     for (size_t site = 0; site < MSENSE_MAX_SITES; site++)
         to->at[site] += factor * from[site];
 }
@@ -119,25 +119,26 @@ static shortfall worst_shortfall(const msense_market *market, const basis *solve
 
 /* How far the prices can move along a direction before another way is as cheap as its key, or a
  * price is 0. That is the tie to come. */
-static float next_tie(msense_market *market, const msense_per_site *direction, msense_tie *next) {
+static float next_tie(msense_market *market, msense_per_site direction, msense_tie *next) {
+    const msense_per_site prices = market->prices; /* copies, which can stay in registers */
     float nearest = INFINITY;
     for (size_t site = 0; site < market->workload->site_count; site++)
-        if (market->prices.at[site] < nearest * -direction->at[site] && direction->at[site] < 0) {
-            nearest = market->prices.at[site] / -direction->at[site];
+        if (prices.at[site] < nearest * -direction.at[site] && direction.at[site] < 0) {
+            nearest = prices.at[site] / -direction.at[site];
             *next = (msense_tie){NULL, site};
         }
     for (size_t app = 0; app < market->workload->app_count; app++) {
         const msense_buyer *buyer = &market->buyers[app];
         if (buyer->jobs == 0)
             continue;
-        const float key_charge = msense_charge(buyer->key, &market->prices);
-        const float key_slope = msense_dot(buyer->key->busy_ms, direction->at);
+        const float key_charge = msense_charge(buyer->key, &prices);
+        const float key_slope = msense_dot(buyer->key->busy_ms, direction.at);
         const float noise = 10 * ROUNDING * (magnitude(key_slope) + 1);
         for (size_t i = 0; i < buyer->way_count; i++) {
-            const float gain = key_slope - msense_dot(buyer->ways[i]->busy_ms, direction->at);
+            const float gain = key_slope - msense_dot(buyer->ways[i]->busy_ms, direction.at);
             if (gain <= noise)
                 continue;
-            const float excess = msense_charge(buyer->ways[i], &market->prices) - key_charge;
+            const float excess = msense_charge(buyer->ways[i], &prices) - key_charge;
             if (excess < nearest * gain) {
                 nearest = excess / gain;
                 *next = (msense_tie){buyer->ways[i], 0};
@@ -164,9 +165,9 @@ bool msense_settle_prices(msense_market *market, const msense_per_site *spare_ms
     for (size_t pivot = 0; pivot < most_pivots && solve(market, *spare_ms, &solved); pivot++) {
         const shortfall worst = worst_shortfall(market, &solved);
         msense_tie *leaving = &market->ties[worst.tie];
-        const float bound = msense_lower_bound(market, &market->prices, spare_ms);
-        market->effort += 4 * (size_t)MSENSE_MAX_SITES + market->workload->app_count;
-        if (worst.share > -ROUNDING || bound >= enough)
+        market->effort += 30 + 2 * market->workload->app_count;
+        if (worst.share > -ROUNDING ||
+            (enough < INFINITY && msense_lower_bound(market, &market->prices, spare_ms) >= enough))
             break;
         if (worst.of_key) { /* as a tie, it can leave */
             msense_buyer *buyer = &market->buyers[leaving->way->app];
@@ -176,8 +177,9 @@ bool msense_settle_prices(msense_market *market, const msense_per_site *spare_ms
             continue;
         }
         const msense_per_site direction = direction_for(market, &solved, worst.tie);
-        const float distance = next_tie(market, &direction, leaving);
+        const float distance = next_tie(market, direction, leaving);
         if (distance == INFINITY) {
+            const float bound = msense_lower_bound(market, &market->prices, spare_ms);
             *prices = market->prices;
             add_scaled(prices, (magnitude(bound) + 1) / -solved.amounts[worst.tie], direction.at);
             return false;
