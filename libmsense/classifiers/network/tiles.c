@@ -75,7 +75,7 @@ static void set_size(msense_tiling *tiling, size_t lines, size_t columns) {
 
 /* A tile is whole lines or a part of one, so its outputs are neighbours. */
 msense_tiling msense_tiling_for(const msense_geometry *geometry, size_t lanes) {
-    const size_t pixels = lanes == 1 ? 8 : 128;
+    const size_t pixels = lanes <= 2 ? 8 : 128;
     msense_tiling tiling = {.tile.geometry = geometry};
     tiling.most_columns = msense_min(msense_axis_outputs(&geometry->width), pixels);
     tiling.most_lines =
