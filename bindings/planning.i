@@ -22,7 +22,7 @@ struct msense_opencl {};
 %ignore msense_demand;
 %ignore msense_way;
 %ignore msense_workload;
-%immutable msense_part::model;
+%immutable msense_placed_part::model;
 
 %thread msense_opencl_open;
 %thread msense_plan_app;

@@ -1,5 +1,6 @@
 #include "kinds.h"
 
+#include "classifiers/weights.h"
 #include "msense/classifiers.h"
 #include "msense/features.h"
 #include "msense/opencl.h"
@@ -14,9 +15,17 @@ static const msense_cl_kind kinds[] = {
     {&msense_activate_stage, 1, MSENSE_CL_LANES},
 };
 
+/* Any other compressed layer is a plain one once its weights are unpacked. */
+static bool binarizes_input(const msense_stage *stage) {
+    if (stage->kind != &msense_dense_stage)
+        return false;
+    const msense_weights weights = stage->kind->weights(stage, 0);
+    return msense_is_packed(weights) && msense_packing_of(weights).coding == MSENSE_XNOR;
+}
+
 const msense_cl_kind *msense_cl_kind_of(const msense_stage *stage) {
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
-        if (kinds[i].kind == stage->kind)
+        if (kinds[i].kind == stage->kind && !binarizes_input(stage))
             return &kinds[i];
     return NULL;
 }

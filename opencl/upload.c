@@ -1,4 +1,5 @@
 #include "classifiers/gmm.h"
+#include "classifiers/network/layers.h"
 #include "msense/classifiers.h"
 #include "runner.h"
 
@@ -38,6 +39,24 @@ static msense_status upload_mixtures(const msense_cl_runner *self, const msense_
     return status;
 }
 
+static msense_status upload_unpacked(const msense_cl_runner *self, msense_weights weights,
+                                     cl_mem *buffer, msense_error *error) {
+    const uint64_t count = msense_padded(weights.depth, weights.columns);
+    msense_pool pool = {.allocator = self->base.pool.allocator};
+    float *matrix = MSENSE_TAKE(&pool, float, count);
+    float *panels = MSENSE_TAKE(&pool, float, count);
+    if (panels) {
+        msense_read_weights(weights, matrix);
+        msense_pack_panels(msense_by_rows(matrix, weights.columns), weights.depth, weights.columns,
+                           panels);
+    }
+    const msense_status status =
+        panels ? new_buffer(self, panels, (size_t)count * sizeof *panels, buffer, error)
+               : msense_out_of_memory(error);
+    msense_pool_release(&pool);
+    return status;
+}
+
 static msense_status upload_tables(msense_cl_runner *self, const msense_stage *stage,
                                    msense_cl_station *station, msense_error *error) {
     if (stage->kind == &msense_gmm_stage)
@@ -50,8 +69,11 @@ static msense_status upload_tables(msense_cl_runner *self, const msense_stage *s
         return new_buffer(self, NULL, stage->out.width * sizeof(cl_float2[2]), &station->tables[1],
                           error);
     }
+    if (stage->kind == &msense_dense_stage)
+        MSENSE_TRY(upload_unpacked(self, stage->kind->weights(stage, 0),
+                                   &station->tables[MSENSE_WEIGHTS], error));
     for (size_t slot = 0; slot < 2; slot++)
-        if (stage->table[slot].size > 0)
+        if (stage->table[slot].size > 0 && !station->tables[slot])
             MSENSE_TRY(new_buffer(self, stage->table[slot].data, stage->table[slot].size,
                                   &station->tables[slot], error));
     return MSENSE_OK;

@@ -6,7 +6,8 @@
  *
  *     const int32_t places[] = {0, 0, 1, 1, 1};
  *     msense_split_new(model, places, 5, &config, heap, &split, &error);
- *     msense_part head = msense_split_part(split, 0), tail = msense_split_part(split, 1);
+ *     msense_placed_part head = msense_split_part(split, 0);
+ *     msense_placed_part tail = msense_split_part(split, 1);
  *
  *     msense_local_runner(head.model, &head.config, heap, &runners[0], &error);
  *     msense_remote_open(link, tail.model, &tail.config, heap, &remote, &error);
@@ -79,16 +80,16 @@ void msense_split_release(msense_split *self);
 
 /* Neighbouring stages with one place make one part, or one for each `windows` stage whose windows
  * they are given. Each such window is a clip to the part. */
-typedef struct msense_part {
+typedef struct msense_placed_part {
     const msense_model *model;
     msense_stream_config config;
     int32_t place;
-} msense_part;
+} msense_placed_part;
 
 size_t msense_split_parts(const msense_split *self);
 
 /* All zero where there is no such part. */
-msense_part msense_split_part(const msense_split *self, size_t index);
+msense_placed_part msense_split_part(const msense_split *self, size_t index);
 
 /* Takes a runner for each part. Values pass from one part to another through this process. */
 msense_status msense_split_runner(const msense_split *self, msense_runner *const *runners,
@@ -99,9 +100,9 @@ msense_status msense_split_runner(const msense_split *self, msense_runner *const
  * allocator's `release`. One value must enter them; its sliding windows, if it has any, are clips
  * to the new model. The outputs are the model's own that lie there, and then the values that later
  * stages read. Int8 values enter and leave as the floats that they stand for. */
-msense_status msense_model_part(const msense_model *whole, size_t first, size_t end,
-                                msense_allocator allocator, msense_model **model,
-                                msense_error *error);
+msense_status msense_cut_model(const msense_model *whole, size_t first, size_t end,
+                               msense_allocator allocator, msense_model **model,
+                               msense_error *error);
 
 /* The same model, with a bank of mixtures divided into banks of `counts` classes, so that a split
  * can place them apart. From `stage` on it has each bank, followed by its own `total` if the whole

@@ -19,7 +19,7 @@ void msense_opencl_release(msense_opencl *self);
 const char *msense_opencl_name(const msense_opencl *self);
 
 /* Whether there is a kernel for a stage's kind: gmm, total, dense, scale, affine, activate and
- * softmax. The answer does not depend on the build. */
+ * softmax, but for XNOR layers. The answer does not depend on the build. */
 bool msense_opencl_runs(const msense_model *model, size_t stage);
 
 /* Refuses a model with any other stage; a split can give the device its part. Each step is one

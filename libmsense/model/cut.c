@@ -9,7 +9,7 @@ typedef struct job {
     const msense_model *whole;
     msense_slice slice;
     msense_pool *pool;
-    msense_cutting *cutting;
+    msense_cutout *cutout;
     msense_builder *builder;
     uint16_t *moved; /* per value of the whole: its number in the builder */
 } job;
@@ -30,24 +30,24 @@ static bool is_read(const job *j, size_t value, bool inside) {
 }
 
 static void find_inputs(const job *j) {
-    msense_cutting *cutting = j->cutting;
+    msense_cutout *cutout = j->cutout;
     for (size_t pacer = 0; pacer <= j->slice.first; pacer++)
         for (size_t value = pacer; value <= j->slice.first; value++)
             if (msense_shape_of(j->whole, value)->pacer == pacer && is_read(j, value, true))
-                cutting->inputs[cutting->input_count++] = (uint16_t)value;
+                cutout->inputs[cutout->input_count++] = (uint16_t)value;
 
     /* A model's input cannot say that it has one row a window, which only rowwise stages ignore. */
     bool rowwise = true;
     for (size_t i = j->slice.first; i < j->slice.end; i++)
         rowwise &= !holds(j, i) || j->whole->stages[i].kind->pace == MSENSE_EACH_ROW;
-    cutting->in_records = cutting->input_count > 1 ||
-                          (msense_shape_of(j->whole, cutting->inputs[0])->per_window && !rowwise);
+    cutout->in_records = cutout->input_count > 1 ||
+                         (msense_shape_of(j->whole, cutout->inputs[0])->per_window && !rowwise);
 }
 
-msense_channel msense_channel_at(const msense_model *whole, const msense_cutting *cutting,
+msense_channel msense_channel_at(const msense_model *whole, const msense_cutout *cutout,
                                  size_t first_input) {
-    msense_channel channel = {.values = cutting->inputs + first_input};
-    for (; first_input + channel.count < cutting->input_count; channel.count++) {
+    msense_channel channel = {.values = cutout->inputs + first_input};
+    for (; first_input + channel.count < cutout->input_count; channel.count++) {
         const msense_shape *shape = msense_shape_of(whole, channel.values[channel.count]);
         if (shape->pacer != msense_shape_of(whole, channel.values[0])->pacer)
             break;
@@ -92,38 +92,29 @@ static msense_status add_channel(const job *j, size_t number, msense_channel cha
 }
 
 static msense_status add_inputs(job *j, msense_error *error) {
-    const msense_cutting *cutting = j->cutting;
-    if (cutting->in_records) {
+    const msense_cutout *cutout = j->cutout;
+    if (cutout->in_records) {
         MSENSE_TRY(msense_builder_new(j->pool->allocator, 1, 0, &j->builder, error));
-        for (size_t i = 0, number = 0; i < cutting->input_count; number++) {
-            const msense_channel channel = msense_channel_at(j->whole, cutting, i);
+        for (size_t i = 0, number = 0; i < cutout->input_count; number++) {
+            const msense_channel channel = msense_channel_at(j->whole, cutout, i);
             MSENSE_TRY(add_channel(j, number, channel, error));
             i += channel.count;
         }
         return MSENSE_OK;
     }
-    const msense_shape *shape = msense_shape_of(j->whole, cutting->inputs[0]);
+    const msense_shape *shape = msense_shape_of(j->whole, cutout->inputs[0]);
     MSENSE_TRY(msense_builder_new(j->pool->allocator, msense_number_count(shape), shape->rate,
                                   &j->builder, error));
-    if (cutting->inputs[0] == 0) {
+    if (cutout->inputs[0] == 0) {
         j->builder->audio = j->whole->audio;
         memcpy(j->builder->dimensions, j->whole->dimensions, sizeof j->whole->dimensions);
     }
-    return adopt(j, cutting->inputs[0], error);
-}
-
-msense_status msense_copy_output(msense_builder *builder, msense_output output, size_t value,
-                                 msense_error *error) {
-    char *text;
-    output.value = (uint32_t)value;
-    MSENSE_TRY(msense_append_output(builder, output, output.text.data, &text, error));
-    memcpy(text, output.text.data, output.text.size);
-    return MSENSE_OK;
+    return adopt(j, cutout->inputs[0], error);
 }
 
 static bool is_delivered(const job *j, size_t value) {
     for (size_t i = 0; i < j->builder->output_count; i++)
-        if (j->cutting->outputs[i] == value)
+        if (j->cutout->outputs[i] == value)
             return true;
     return false;
 }
@@ -134,7 +125,7 @@ static msense_status add_outputs(const job *j, msense_error *error) {
         const size_t value = j->whole->outputs[i].value;
         if (value == 0 || !holds(j, value - 1))
             continue;
-        j->cutting->outputs[builder->output_count] = is_delivered(j, value) ? 0 : (uint16_t)value;
+        j->cutout->outputs[builder->output_count] = is_delivered(j, value) ? 0 : (uint16_t)value;
         MSENSE_TRY(msense_copy_output(builder, j->whole->outputs[i], j->moved[value], error));
     }
     for (size_t value = j->slice.first + 1; value <= j->slice.end; value++) {
@@ -146,7 +137,7 @@ static msense_status add_outputs(const job *j, msense_error *error) {
         if (msense_current_shape(builder)->int8_count > 0)
             MSENSE_TRY(msense_add_dequantize(builder, error));
         MSENSE_TRY(msense_add_output(builder, name.message, NULL, 0, MSENSE_LABEL_TEXT, error));
-        j->cutting->outputs[builder->output_count - 1] = (uint16_t)value;
+        j->cutout->outputs[builder->output_count - 1] = (uint16_t)value;
     }
     return MSENSE_OK;
 }
@@ -163,14 +154,14 @@ static msense_status build(job *j, msense_error *error) {
     }
     MSENSE_TRY(add_outputs(j, error));
     return j->builder->output_count > 0
-               ? msense_builder_finish(j->builder, &j->cutting->model, error)
+               ? msense_builder_finish(j->builder, &j->cutout->model, error)
                : MSENSE_OK;
 }
 
 msense_status msense_cut_slice(const msense_model *whole, msense_slice slice, msense_pool *pool,
-                               msense_cutting *cutting, msense_error *error) {
-    *cutting = (msense_cutting){.inputs = MSENSE_TAKE(pool, uint16_t, slice.first + 1)};
-    job j = {whole, slice, pool, cutting, NULL, MSENSE_TAKE(pool, uint16_t, slice.end + 1)};
+                               msense_cutout *cutout, msense_error *error) {
+    *cutout = (msense_cutout){.inputs = MSENSE_TAKE(pool, uint16_t, slice.first + 1)};
+    job j = {whole, slice, pool, cutout, NULL, MSENSE_TAKE(pool, uint16_t, slice.end + 1)};
     if (pool->failed)
         return msense_out_of_memory(error);
     find_inputs(&j);
@@ -179,9 +170,9 @@ msense_status msense_cut_slice(const msense_model *whole, msense_slice slice, ms
     return status;
 }
 
-msense_status msense_model_part(const msense_model *whole, size_t first, size_t end,
-                                msense_allocator allocator, msense_model **model,
-                                msense_error *error) {
+msense_status msense_cut_model(const msense_model *whole, size_t first, size_t end,
+                               msense_allocator allocator, msense_model **model,
+                               msense_error *error) {
     MSENSE_REQUIRE(first < end && end <= whole->stage_count,
                    "the model has no stages from %zu up to %zu", first, end);
     const msense_slice slice = {first, end, msense_slice_cutter(whole, first, first)};
@@ -190,18 +181,18 @@ msense_status msense_model_part(const msense_model *whole, size_t first, size_t 
         one_slice &= msense_slice_cutter(whole, first, i) == slice.cutter;
 
     msense_pool pool = {.allocator = allocator};
-    msense_cutting cutting;
-    const msense_status status = msense_cut_slice(whole, slice, &pool, &cutting, error);
+    msense_cutout cutout;
+    const msense_status status = msense_cut_slice(whole, slice, &pool, &cutout, error);
     msense_pool_release(&pool);
     MSENSE_TRY(status);
-    MSENSE_REQUIRE(cutting.model, "nothing reads what stages %zu to %zu write", first, end - 1);
-    if (!one_slice || cutting.in_records) {
-        msense_release(allocator, cutting.model);
+    MSENSE_REQUIRE(cutout.model, "nothing reads what stages %zu to %zu write", first, end - 1);
+    if (!one_slice || cutout.in_records) {
+        msense_release(allocator, cutout.model);
         return MSENSE_FAIL(error, MSENSE_BAD_ARGUMENT,
                            "stages %zu to %zu need more than the rows of one value; a split can "
                            "give them that",
                            first, end - 1);
     }
-    *model = cutting.model;
+    *model = cutout.model;
     return MSENSE_OK;
 }

@@ -28,7 +28,7 @@ static inline size_t msense_slice_cutter(const msense_model *model, size_t first
 }
 
 /* A slice as a model, and how that is wired to the values of the whole. */
-typedef struct msense_cutting {
+typedef struct msense_cutout {
     msense_model
         *model; /* from the pool's allocator; NULL if nothing reads what the slice writes */
 
@@ -38,10 +38,10 @@ typedef struct msense_cutting {
     bool in_records; /* as signal/receive.h has them; otherwise the one input is fed as it is */
 
     uint16_t outputs[MSENSE_MAX_OUTPUTS]; /* 0 for one that repeats an earlier one */
-} msense_cutting;
+} msense_cutout;
 
 msense_status msense_cut_slice(const msense_model *whole, msense_slice slice, msense_pool *pool,
-                               msense_cutting *cutting, msense_error *error);
+                               msense_cutout *cutout, msense_error *error);
 
 /* The inputs that share a channel. */
 typedef struct msense_channel {
@@ -50,11 +50,7 @@ typedef struct msense_channel {
     size_t width; /* of them all, as floats */
 } msense_channel;
 
-msense_channel msense_channel_at(const msense_model *whole, const msense_cutting *cutting,
+msense_channel msense_channel_at(const msense_model *whole, const msense_cutout *cutout,
                                  size_t first_input);
-
-/* Appends a copy of an output, which is to deliver that value here. */
-msense_status msense_copy_output(msense_builder *builder, msense_output output, size_t value,
-                                 msense_error *error);
 
 #endif

@@ -1,6 +1,6 @@
 /* Divides a bank of mixtures by class. Each class's score keeps its bits. */
 #include "classifiers/gmm.h"
-#include "model/cut.h"
+#include "model/model.h"
 #include "msense/classifiers.h"
 #include "msense/offload.h"
 #include "msense/signal.h"

@@ -8,22 +8,22 @@ static size_t within(uint64_t count, uint64_t most) {
 }
 
 /* Room for whatever the whole stream can hand to the part. */
-static msense_stream_config config_of(const msense_split *split, const msense_cutting *cutting) {
+static msense_stream_config config_of(const msense_split *split, const msense_cutout *cutout) {
     msense_extent total = {0};
-    for (size_t i = 0; i < cutting->input_count;) {
-        const msense_channel channel = msense_channel_at(split->model, cutting, i);
+    for (size_t i = 0; i < cutout->input_count;) {
+        const msense_channel channel = msense_channel_at(split->model, cutout, i);
         const msense_extent extent =
             msense_extent_of(split->model, &split->config, channel.values[0]);
         /* At worst, each row comes in records of its own. */
         const uint64_t each =
-            cutting->in_records ? channel.width + channel.width / (MSENSE_RECORD_LIMIT - 1) + 1 : 1;
+            cutout->in_records ? channel.width + channel.width / (MSENSE_RECORD_LIMIT - 1) + 1 : 1;
         total.step_rows += extent.step_rows * each;
         total.window_rows += extent.window_rows * each;
         total.step_ends = extent.step_ends;
         i += channel.count;
     }
     msense_stream_config config = split->config;
-    config.rate = cutting->model->input.rate;
+    config.rate = cutout->model->input.rate;
     config.longest_clip = within(total.window_rows, SIZE_MAX / 2);
     config.step_rows = within(total.step_rows, MSENSE_MAX_WIDTH);
     config.step_clips = within(total.step_ends, MSENSE_MAX_WIDTH);
@@ -47,11 +47,11 @@ static msense_status add_parts(msense_split *split, const int32_t *places, msens
             continue;
         msense_wired_part *wired = &split->parts[split->count];
         const msense_slice slice = {first, end, msense_slice_cutter(model, first, i)};
-        MSENSE_TRY(msense_cut_slice(model, slice, &split->pool, &wired->cutting, error));
-        if (!wired->cutting.model)
+        MSENSE_TRY(msense_cut_slice(model, slice, &split->pool, &wired->cutout, error));
+        if (!wired->cutout.model)
             continue;
         wired->part =
-            (msense_part){wired->cutting.model, config_of(split, &wired->cutting), places[i]};
+            (msense_placed_part){wired->cutout.model, config_of(split, &wired->cutout), places[i]};
         split->count++;
     }
     return MSENSE_OK;
@@ -86,7 +86,7 @@ void msense_split_release(msense_split *self) {
         return;
     msense_pool pool = self->pool;
     for (size_t i = 0; i < self->count; i++)
-        msense_release(pool.allocator, self->parts[i].cutting.model);
+        msense_release(pool.allocator, self->parts[i].cutout.model);
     msense_pool_release(&pool);
 }
 
@@ -94,6 +94,6 @@ size_t msense_split_parts(const msense_split *self) {
     return self->count;
 }
 
-msense_part msense_split_part(const msense_split *self, size_t index) {
-    return index < self->count ? self->parts[index].part : (msense_part){0};
+msense_placed_part msense_split_part(const msense_split *self, size_t index) {
+    return index < self->count ? self->parts[index].part : (msense_placed_part){0};
 }

@@ -16,9 +16,9 @@ typedef struct split_runner {
     size_t round_rows;
     size_t round_clips;
 
-    msense_feed input;             /* of this round, which is value 0 */
-    msense_rows *values;           /* the others, where parts deliver them */
-    const msense_cutting *running; /* the part that is delivering */
+    msense_feed input;            /* of this round, which is value 0 */
+    msense_rows *values;          /* the others, where parts deliver them */
+    const msense_cutout *running; /* the part that is delivering */
 
     msense_rows records; /* these two are the feed of that part */
     msense_matrix *pieces;
@@ -86,12 +86,12 @@ static msense_status write_channel(split_runner *self, size_t number, msense_cha
     return MSENSE_OK;
 }
 
-static msense_status write_records(split_runner *self, const msense_cutting *cutting, size_t count,
+static msense_status write_records(split_runner *self, const msense_cutout *cutout, size_t count,
                                    msense_error *error) {
     self->records.count = self->records.windows = 0;
     for (size_t index = 0; index < count; index++) {
-        for (size_t i = 0, number = 0; i < cutting->input_count; number++) {
-            const msense_channel channel = msense_channel_at(self->base.model, cutting, i);
+        for (size_t i = 0, number = 0; i < cutout->input_count; number++) {
+            const msense_channel channel = msense_channel_at(self->base.model, cutout, i);
             MSENSE_TRY(write_channel(self, number, channel, index, error));
             i += channel.count;
         }
@@ -127,8 +127,8 @@ static bool counts_agree(const split_runner *self, size_t value) {
 }
 
 static msense_status run_part(split_runner *self, size_t index, msense_error *error) {
-    const msense_cutting *cutting = &self->split->parts[index].cutting;
-    msense_feed feed = extent_of(self, cutting->inputs[0]);
+    const msense_cutout *cutout = &self->split->parts[index].cutout;
+    msense_feed feed = extent_of(self, cutout->inputs[0]);
     if (feed.count == 0)
         return MSENSE_OK;
     msense_matrix *pieces = msense_grow(self->base.pool.allocator, self->pieces, 0,
@@ -136,17 +136,17 @@ static msense_status run_part(split_runner *self, size_t index, msense_error *er
     if (!pieces)
         return msense_out_of_memory(error);
     feed.pieces = self->pieces = pieces;
-    if (cutting->in_records)
-        MSENSE_TRY(write_records(self, cutting, feed.count, error));
+    if (cutout->in_records)
+        MSENSE_TRY(write_records(self, cutout, feed.count, error));
     for (size_t i = 0; i < feed.count; i++)
-        pieces[i] = cutting->in_records ? piece_in(&self->records, i, 1)
-                                        : piece_of(self, cutting->inputs[0], i);
+        pieces[i] = cutout->in_records ? piece_in(&self->records, i, 1)
+                                       : piece_of(self, cutout->inputs[0], i);
 
-    self->running = cutting;
+    self->running = cutout;
     msense_runner *runner = self->runners[index];
     MSENSE_TRY(runner->run(runner, feed, (msense_sink){keep, self}, error));
-    for (size_t i = 0; i < cutting->model->output_count; i++)
-        if (cutting->outputs[i] > 0 && !counts_agree(self, cutting->outputs[i]))
+    for (size_t i = 0; i < cutout->model->output_count; i++)
+        if (cutout->outputs[i] > 0 && !counts_agree(self, cutout->outputs[i]))
             return MSENSE_FAIL(error, MSENSE_WORKER_FAILED,
                                "part %zu gave a wrong number of rows or windows", index);
     return MSENSE_OK;
@@ -234,10 +234,10 @@ msense_status msense_split_runner(const msense_split *self, msense_runner *const
     made->values = MSENSE_TAKE(&made->base.pool, msense_rows, model->stage_count + 1);
     for (size_t i = 0; made->values && i < runner_count; i++) {
         made->runners[i] = runners[i];
-        const msense_cutting *cutting = &self->parts[i].cutting;
-        for (size_t output = 0; output < cutting->model->output_count; output++)
-            made->values[cutting->outputs[output]] =
-                msense_rows_new(allocator, cutting->outputs[output]);
+        const msense_cutout *cutout = &self->parts[i].cutout;
+        for (size_t output = 0; output < cutout->model->output_count; output++)
+            made->values[cutout->outputs[output]] =
+                msense_rows_new(allocator, cutout->outputs[output]);
     }
     return msense_finish_runner(&made->base, MSENSE_OK, runner, error);
 }

@@ -6,8 +6,8 @@
 #include "msense/offload.h"
 
 typedef struct msense_wired_part {
-    msense_part part;
-    msense_cutting cutting;
+    msense_placed_part part;
+    msense_cutout cutout;
 } msense_wired_part;
 
 struct msense_split {

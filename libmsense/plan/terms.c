@@ -75,8 +75,8 @@ static sweep sweep_of(const msense_stage *stage) {
     if (kind == &msense_recurrent_stage || kind == &msense_stepping_stage) {
         const msense_rnn rnn = msense_rnn_of(stage);
         const size_t steps = msense_max(rnn.recurrence.steps, 1);
-        const float products = 2 * (float)rnn.inputs * (float)rnn.gates * (float)steps;
-        return (sweep){steps, rnn.units, products / (float)kind->work(stage),
+        const uint64_t on_inputs = steps * msense_weights_work(kind->weights(stage, 0));
+        return (sweep){steps, rnn.units, (float)on_inputs / (float)kind->work(stage),
                        stage->table[MSENSE_STATE_WEIGHTS].size};
     }
     return (sweep){1, 0, 0, 0};

@@ -90,9 +90,9 @@ inline Runner local_runner(const msense_model *model, const msense_stream_config
     return own(runner);
 }
 
-using Opener = std::function<Runner(const msense_part &)>;
+using Opener = std::function<Runner(const msense_placed_part &)>;
 
-inline Runner open_here(const msense_part &part) {
+inline Runner open_here(const msense_placed_part &part) {
     return local_runner(part.model, part.config);
 }
 

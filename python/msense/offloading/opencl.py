@@ -10,7 +10,7 @@ from msense import _native as native
 from msense.arrays import Clips
 from msense.engine import Profile
 from msense.offloading.session import Holdings, PlacedEngine, Policy, Session
-from msense.targets import TargetUnavailableError
+from msense.targets import TARGETS, Target, TargetUnavailableError
 
 # A batch is as many rows as make this many numbers in the widest value, from up to so many clips.
 _BATCH_FLOATS = 1 << 21
@@ -64,6 +64,9 @@ def _batch_rows(handle: Any) -> int:
 
 
 class Device:
+    def targets(self) -> set[Target]:
+        return {TARGETS["opencl"]}
+
     def open(self, handle: Any, config: Any, holdings: Holdings) -> Any:
         batches = native.stream_defaults(config.rate)
         batches.longest_clip, batches.clock = config.longest_clip, config.clock

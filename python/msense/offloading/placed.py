@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 from msense import _native as native
-from msense.model import Model
+from msense.model import _LONGEST_CLIP_IN_LITTLE_RAM, Model
 from msense.offloading import opencl
 from msense.offloading.places import Share, Split, on_target
 from msense.offloading.session import Place, PlacedEngine, Policy
@@ -26,6 +26,8 @@ class PlacedModel(Model):
             fallback, None if deadline is None else positive("deadline", deadline)
         )
         super().__init__(handle, str(self._split), PlacedEngine(self._split, handle, self._policy))
+        if any(target.ram is not None for target in self._split.targets()):
+            self._longest_clip = _LONGEST_CLIP_IN_LITTLE_RAM
 
     @property
     def fallbacks(self) -> list[str]:
@@ -160,7 +162,7 @@ def cut(model: Model, stage: int | str) -> tuple[Model, Model]:
     if first == 0:
         raise ValueError("stage: a cut before the first stage leaves nothing ahead of it")
     head, tail = (
-        Model(native.model_part(model.handle, *ends))
+        Model(native.cut_model(model.handle, *ends))
         for ends in [(0, first), (first, len(model.stages))]
     )
     if len(head.outputs) > 1 or tail.outputs.keys() != model.outputs.keys():
@@ -187,7 +189,7 @@ def dealt(
     if len(routes) == 1 or first == count:
         return PlacedModel(model.handle, routes[0], fallback, deadline)
     try:
-        native.model_part(model.handle, first, count)
+        native.cut_model(model.handle, first, count)
     except ValueError:  # more than one stream of windows goes on, so whole clips are dealt
         first = 0
     rest = Share(tuple(Split(tuple(route[first:])) for route in routes), tuple(weights))

@@ -5,6 +5,7 @@ from typing import Any
 
 from msense import _native as native
 from msense import runtime, targets
+from msense.model import Model
 from msense.offloading import opencl
 from msense.offloading.session import Holdings, Place
 from msense.targets import Target, WorkerError
@@ -27,6 +28,9 @@ class OnTarget:
     def __str__(self) -> str:
         return self.target.name
 
+    def targets(self) -> set[Target]:
+        return {self.target}
+
     def open(self, handle: Any, config: Any, holdings: Holdings) -> Any:
         policy, local = holdings.policy, _fastest(handle, config)
         if self.target.name == "cpu":
@@ -34,6 +38,7 @@ class OnTarget:
         if self.target.name == "opencl":
             runner, end = opencl.Device().open(handle, config, holdings), None
         else:
+            targets.check_flash(Model(handle), self.target)
             try:
                 channel = WorkerEngine(self.target, handle, policy.deadline).open(config, 0)
             except WorkerError as error:
@@ -68,6 +73,9 @@ class Split:
         changes = (p for i, p in enumerate(self.places) if i == 0 or p != self.places[i - 1])
         return " > ".join(map(str, changes))
 
+    def targets(self) -> set[Target]:
+        return {target for place in set(self.places) for target in place.targets()}
+
     def open(self, handle: Any, config: Any, holdings: Holdings) -> Any:
         if len(set(self.places)) == 1:
             return self.places[0].open(handle, config, holdings)
@@ -89,6 +97,9 @@ class Share:
             for p, w in zip(self.places, self.weights, strict=True)
         )
         return f"({', '.join(shares)})"
+
+    def targets(self) -> set[Target]:
+        return {target for place in set(self.places) for target in place.targets()}
 
     def open(self, handle: Any, config: Any, holdings: Holdings) -> Any:
         runners = []

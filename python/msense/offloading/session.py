@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeVar
 from msense import _native as native
 from msense.arrays import Clips, Ends, Floats
 from msense.engine import Channel, Profile
-from msense.targets import WorkerError
+from msense.targets import Target, WorkerError
 
 T = TypeVar("T")
 
@@ -46,6 +46,8 @@ class Holdings:
 
 
 class Place(Protocol):
+    def targets(self) -> set[Target]: ...
+
     def open(self, handle: Any, config: Any, holdings: Holdings) -> Any:
         """A native runner of that model, which `holdings` keeps with all that it needs."""
 

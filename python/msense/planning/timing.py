@@ -43,7 +43,7 @@ def profiled_ticks(
     """Those of the first so many stages, or NaN for one that the few clips run do not reach."""
     chosen = np.linspace(0, len(work.clips) - 1, _MOST_COUNTED_CLIPS).astype(int)
     clips = [work.clips[index] for index in np.unique(chosen)]
-    handle = native.model_part(work.model.handle, 0, stages) if stages else work.model.handle
+    handle = native.cut_model(work.model.handle, 0, stages) if stages else work.model.handle
     with Model(handle).on(target) as model:
         profile = model._engine.profile(clips)
     read = work.count(clips)[0][:stages, native.TERM_READ]

@@ -99,7 +99,7 @@ TEST(Share, DealsRowsAndWindowsInProportion) {
     const Clips clips(windowed, 1500);
     Runner quarter;
     const Runner runner =
-        split_runner(windowed, {0, 1}, clips.config, [&](const msense_part &part) {
+        split_runner(windowed, {0, 1}, clips.config, [&](const msense_placed_part &part) {
             quarter = watched(part.model, part.config);
             return part.place == 0 ? quarter : shared(quarter, open_here(part), {1, 3});
         });
@@ -161,13 +161,14 @@ TEST(Fallback, TheAlarmCanLetTheCallFail) {
 TEST(Split, FailsWhereAPartMiscountsItsWindows) {
     const Model model = mixtures(true);
     const Clips clips(model);
-    const Runner runner = split_runner(model, {0, 1, 1}, clips.config, [](const msense_part &part) {
-        const Runner mute = watched(part.model, part.config);
-        mute->run = [](msense_runner *, msense_feed, msense_sink, msense_error *) {
-            return MSENSE_OK;
-        };
-        return mute;
-    });
+    const Runner runner =
+        split_runner(model, {0, 1, 1}, clips.config, [](const msense_placed_part &part) {
+            const Runner mute = watched(part.model, part.config);
+            mute->run = [](msense_runner *, msense_feed, msense_sink, msense_error *) {
+                return MSENSE_OK;
+            };
+            return mute;
+        });
     Transcript heard;
     EXPECT_FAILS(
         msense_runner_push_clips(runner.get(), clips.clips.data(), 4, heard.sink(), &error),

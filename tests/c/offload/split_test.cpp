@@ -11,7 +11,7 @@ size_t stages_of(const Model &model) {
 msense_status part_of(const Model &whole, size_t first, size_t end, Model &part) {
     msense_model *made = nullptr;
     const msense_status status =
-        msense_model_part(whole.get(), first, end, msense_heap(), &made, &error);
+        msense_cut_model(whole.get(), first, end, msense_heap(), &made, &error);
     part = Model(made, release);
     return status;
 }

@@ -6,6 +6,7 @@ from sklearn.mixture import GaussianMixture
 from sklearn.neural_network import MLPClassifier
 
 import msense
+from msense import compress
 from msense.targets import TARGETS, TargetUnavailableError
 
 
@@ -37,6 +38,24 @@ def test_dense_networks_predict_as_in_scikit_learn(rng, activation):
         profile = model.profile(X[:2])
         assert (profile.kind, profile.ticks.shape) == ("measured", (2, len(model.stages)))
         assert (profile.ticks > 0).all()
+
+
+def test_compressed_layers_run_or_are_refused(dnn, voices):
+    head, network = msense.cut(dnn, "scale")
+    X = head.run(voices.X)
+    for small in (
+        compress.prune(network),
+        compress.cluster(network),
+        compress.quantize(network, bits=4),
+    ):
+        assert small.nbytes < network.nbytes
+        assert_allclose(small.on("opencl").run(X), small.run(X), atol=1e-5)
+    for small in (
+        compress.quantize(network, X),
+        compress.binarize(network, X, xnor=True, layers=[1]),
+    ):
+        with pytest.raises(ValueError, match="opencl cannot run stage"):
+            small.on("opencl")
 
 
 def test_a_stage_that_it_cannot_run_is_named_and_the_advice_works(gmm, voices):
