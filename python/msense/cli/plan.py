@@ -12,11 +12,11 @@ if TYPE_CHECKING:
     from msense.planning import App
 
 
-def _seconds(text: str) -> list[float]:
+def numbers(text: str) -> list[float]:
     return [float(number) for number in text.split(",")]
 
 
-def _shares(text: str) -> dict[str, float]:
+def shares(text: str) -> dict[str, float]:
     pairs = (pair.split("=") for pair in text.split(","))
     return {site.strip(): float(share) for site, share in pairs}
 
@@ -38,9 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--home", metavar="SITE", help="where the samples arrive (default: the device's first site)"
     )
-    add("--interval", type=_seconds, metavar="SECONDS", help=f"between inferences, {each}")
-    add("--limit-ms", type=_seconds, metavar="MS", help=f"for one inference, {each}")
-    add("--busy", type=_shares, metavar="SITE=SHARE", help="of its time that other work takes")
+    add("--interval", type=numbers, metavar="SECONDS", help=f"between inferences, {each}")
+    add("--limit-ms", type=numbers, metavar="MS", help=f"for one inference, {each}")
+    add("--busy", type=shares, metavar="SITE=SHARE", help="of its time that other work takes")
     add("--example", action="append", metavar="FILE", help=f"a typical recording, {each}")
     add("--estimate", action="store_true", help="use operations in place of emulators' counts")
     add("--json", action="store_true", help="print JSON instead of a table")

@@ -31,7 +31,7 @@ def _device() -> Any:
 
 
 def device_name() -> str:
-    """Of the first GPU, or else other device, whose name contains `MSENSE_OPENCL` if that is set."""
+    """Of the first GPU, or else other device, whose name contains any `MSENSE_OPENCL`."""
     return str(native.opencl_name(_device()))
 
 

@@ -9,7 +9,7 @@ from msense.model import Model
 from msense.offloading import opencl
 from msense.offloading.session import Holdings, Place
 from msense.targets import Target, WorkerError
-from msense.targets.worker import WorkerEngine
+from msense.targets.worker import WorkerChannel, WorkerEngine
 
 _MOST_STEP_ROWS = 16384
 
@@ -46,6 +46,7 @@ class OnTarget:
                     raise
                 policy.report(str(error))
                 return holdings.keep(native.local_runner(handle, local))
+            assert isinstance(channel, WorkerChannel)
             end = holdings.on_close.callback(holdings.keep(channel).link.close)
             runner = holdings.keep(native.remote_runner(channel.remote, handle, local))
         if not policy.fallback:

@@ -1,6 +1,7 @@
 """The call that makes a plan."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from msense.files import PathLike
 from msense.model import Model
@@ -15,9 +16,9 @@ AppLike = Model | App
 
 
 def _named(apps: AppLike | Sequence[AppLike] | Mapping[str, AppLike]) -> dict[str, App]:
-    if isinstance(apps, list | tuple):
+    if isinstance(apps, Sequence) and not isinstance(apps, str):
         apps = {f"app {number}": app for number, app in enumerate(apps, 1)}
-    named = apps if isinstance(apps, Mapping) else {"model": apps}
+    named: Mapping[str, Any] = apps if isinstance(apps, Mapping) else {"model": apps}
     if not named:
         raise ValueError("there must be a model to plan")
     return {name: app if isinstance(app, App) else App(app) for name, app in named.items()}

@@ -49,7 +49,7 @@ def _fit(terms: Numbers, ms: Numbers) -> Numbers:
 
 
 def _stage_ms(works: Sequence[Work], target: targets.Target) -> list[Numbers]:
-    """Clocks are read in several rounds, and the least time counts, so a busy moment spoils none."""
+    """A clock's least time in several rounds counts, so that a busy moment spoils none."""
     first = [profiled_ticks(work, target) for work in works]
     ticks = [each for each, _ in first]
     if first[0][1].unit != "ns":

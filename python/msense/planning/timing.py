@@ -52,7 +52,7 @@ def profiled_ticks(
 
 
 def _counter(site: Site) -> targets.Target | None:
-    """The site's target, or else its processor's, if that is ready and counts in the right ticks."""
+    """The site's target, or else its processor's, if that is ready and has the right ticks."""
     for target in targets.find(site.target), targets.TARGETS.get(site.processor.name):
         if target and target.processor == site.processor.name != "opencl" and not target.remedy():
             return target

@@ -13,7 +13,7 @@ from msense import _native as native
 from msense.files import PathLike
 from msense.settings import choose, configure
 from msense.targets import figures
-from msense.targets.figures import above_zero, from_table
+from msense.targets.figures import ABOVE_ZERO, from_table
 
 CLOUD = "cloud"  # the site behind the link
 ANY_KIND = "any"
@@ -26,12 +26,13 @@ Rates = dict[str, tuple[float, ...]]
 class Processor:
     name: str
     device: str
-    ticks_per_second: float = above_zero()
-    active_mw: float = field()
-    ticks_per_operation: float = above_zero(default=1)
+    ticks_per_second: float = field(metadata=ABOVE_ZERO)
+    active_mw: float
+    ticks_per_operation: float = field(metadata=ABOVE_ZERO, default=1)
     method: str = "the figures in its profile"
 
-    __post_init__ = figures.check_fields
+    def __post_init__(self) -> None:
+        figures.check_fields(self)
 
     def cost(self, ticks: float) -> tuple[float, float]:
         """Milliseconds and millijoules."""
@@ -51,7 +52,7 @@ class Site:
     wake_mj: float = 0
     call_ms: float = 0
     call_mj: float = 0
-    copy_mb_per_s: float = above_zero(default=math.inf)
+    copy_mb_per_s: float = field(metadata=ABOVE_ZERO, default=math.inf)
     via: str = ""
     rates: Rates = field(default_factory=dict)
 
@@ -71,7 +72,7 @@ class Device:
     name: str
     sites: dict[str, Site]  # the first is home
     processors: dict[str, Processor]
-    battery_mwh: float = above_zero()
+    battery_mwh: float = field(metadata=ABOVE_ZERO)
     idle_mw: float = 0
     link: str = "wifi"  # in a file, a path starts from that file's folder
     link_via: str = ""
@@ -97,11 +98,11 @@ class Link:
     """Change a figure with `dataclasses.replace`."""
 
     name: str
-    up_mbps: float = above_zero()
-    down_mbps: float = above_zero()
-    round_trip_ms: float = field()
-    base_mw: float = field()
-    server_operations_per_second: float = above_zero()
+    up_mbps: float = field(metadata=ABOVE_ZERO)
+    down_mbps: float = field(metadata=ABOVE_ZERO)
+    round_trip_ms: float
+    base_mw: float
+    server_operations_per_second: float = field(metadata=ABOVE_ZERO)
     up_mw_per_mbps: float = 0
     down_mw_per_mbps: float = 0
     wake_ms: float = 0
@@ -109,7 +110,8 @@ class Link:
     tail_ms: float = 0
     tail_mw: float = 0
 
-    __post_init__ = figures.check_fields
+    def __post_init__(self) -> None:
+        figures.check_fields(self)
 
 
 def _site(name: str, values: Any, processors: dict[str, Processor]) -> Site:

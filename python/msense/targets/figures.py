@@ -3,7 +3,7 @@
 import math
 import tomllib
 from collections.abc import Callable, Mapping
-from dataclasses import MISSING, Field, field, fields
+from dataclasses import MISSING, Field, fields
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,6 +13,7 @@ from msense.files import PathLike
 T = TypeVar("T")
 
 PROFILES = Path(__file__).parent / "profiles"
+ABOVE_ZERO = {"above_zero": True}  # the metadata of a field whose figure is divided by
 
 
 def built_in(folder: str) -> dict[str, Path]:
@@ -36,11 +37,6 @@ def read_profile(path: Path, build: Callable[[dict[str, Any]], T]) -> T:
         raise ValueError(f"{path}: a TOML file must be saved as UTF-8") from None
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
-
-
-def above_zero(**options: Any) -> Any:
-    """A field whose figure is divided by."""
-    return field(metadata={"above_zero": True}, **options)
 
 
 def check_figure(name: str, value: Any, *, zero: bool = True, endless: bool = False) -> None:

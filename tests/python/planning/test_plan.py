@@ -124,7 +124,7 @@ def test_weights_that_do_not_fit_go_elsewhere():
     plan = msense.plan(untrained((8,), [Dense(16), Dense(2048)]), "cortex-m3", count=False)
     assert plan.table.obstacle["all-mcu"] == "too big"
     assert plan.routes["model"][0].sites[1:3] == ("cloud", "cloud")
-    with pytest.raises(ValueError, match="all-mcu.*too big"):
+    with pytest.raises(ValueError, match=r"all-mcu.*too big"):
         plan.replan(link=None)
 
 
