@@ -1,18 +1,27 @@
-"""How good the planner's predictions and schedules are.
+"""How good the planner's predictions and schedules are, and what OpenCL costs.
 
-python -m benchmarks.planning [latency] [schedules]
+python -m benchmarks.planning [latency] [schedules] [opencl]
 """
 
 import sys
+import time
+import timeit
 
 import numpy as np
 from benchmarks import workloads
+from benchmarks.speed import problems
+from sklearn.mixture import GaussianMixture
 
 import msense
 from msense import _native as native
 from msense import layers as L
+from msense.offloading.opencl import device_name
 
 CLASSES = 10
+
+
+def _heading(*columns: str) -> None:
+    print(f"| {' | '.join(columns)} |\n|---|{'--:|' * (len(columns) - 1)}")
 
 
 def _size(rng: np.random.Generator, low: int, high: int) -> int:
@@ -86,10 +95,7 @@ def latency(seed: int = 0, fitted_each: int = 12, unseen_each: int = 40) -> None
     by_stage = msense.fit_rates(fitted)
     by_total = msense.fit_rates(fitted, list(measured_ms(fitted)))
     print(f"Measured with {msense.simd_levels()[0]} kernels; fitted to {len(fitted)} networks.\n")
-    print(
-        "| unseen networks | us | mean error | within 20% | worst | mean error from totals alone |"
-    )
-    print("|---|--:|--:|--:|--:|--:|")
+    _heading("unseen networks", "us", "mean error", "within 20%", "worst", "mean, from totals")
     for name, make in FAMILIES.items():
         models = [untrained(*make(rng)) for _ in range(unseen_each)]
         ms = measured_ms(models)
@@ -105,11 +111,8 @@ def latency(seed: int = 0, fitted_each: int = 12, unseen_each: int = 40) -> None
 
 
 def schedules() -> None:
-    print(
-        "| ten-app workloads | have a schedule | none found | within 2% | mean excess | worst ",
-        end="",
-    )
-    print("| median packets | most packets |\n|---|--:|--:|--:|--:|--:|--:|--:|")
+    quality = "have a schedule", "none found", "within 2%", "mean excess", "worst"
+    _heading("ten-app workloads", *quality, "median packets", "most", "over 5 million")
     for name, make, count in [
         ("phone", workloads.phone_workload, 500),
         ("assignment", workloads.assignment_workload, 50),
@@ -128,11 +131,36 @@ def schedules() -> None:
         print(
             f"| {count} {name} | {possible} | {possible - len(excess)} | {(excess <= 0.02).sum()} "
             f"| {excess.mean():.2%} | {excess.max():.1%} | {np.median(packets):,.0f} "
-            f"| {max(packets):,} |"
+            f"| {max(packets):,} | {sum(each > 5e6 for each in packets)} |"
         )
 
 
+def _least_us(model: msense.Model, X: np.ndarray) -> float:
+    """Of CPU time, in all threads."""
+    return 1e6 * min(
+        timeit.repeat(lambda: model.run(X), timer=time.process_time, number=1, repeat=30)
+    )
+
+
+def opencl() -> None:
+    frames = problems.frames(10_000, 32)
+    mixture = GaussianMixture(128, covariance_type="diag", tol=1, random_state=0).fit(frames)
+    gmm, dnn = msense.convert(mixture), untrained((224,), [L.Dense(128)] * 3)
+    print(f"Measured on {device_name()}.\n")
+    _heading("work", "`cpu`, us", "`opencl`, us")
+    for name, model, X, counts in [
+        ("GMM of 128 x 32", gmm, frames, (500, 10_000)),
+        (f"DNN 224-128-128-128-{CLASSES}", dnn, problems.noise(1024, 224), (1, 1024)),
+    ]:
+        for rows in counts:
+            times = (
+                f"{_least_us(model.on(target), X[:rows]):,.0f}" for target in ("cpu", "opencl")
+            )
+            print(f"| {name}, {rows:,} row{'s' * (rows > 1)} | {' | '.join(times)} |")
+
+
 if __name__ == "__main__":
-    for study in sys.argv[1:] or ["latency", "schedules"]:
-        {"latency": latency, "schedules": schedules}[study]()
+    studies = {study.__name__: study for study in (latency, schedules, opencl)}
+    for name in sys.argv[1:] or studies:
+        studies[name]()
         print()

@@ -1,5 +1,5 @@
 /* Schedules the workloads on its input, on an emulated board, and says how many ticks each took. */
-#include "board.h"
+#include "../workers/boards/board.h"
 
 #include <msense.h>
 

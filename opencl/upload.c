@@ -90,10 +90,10 @@ static msense_status make_kernel(const msense_cl_runner *self, const msense_stag
 
     const cl_uint first_size = stage->table[0].size / 4;
     const msense_table arguments[] = {
-        [MSENSE_CL_IN] = {&self->stations[stage->input[0]].buffer, sizeof(cl_mem)},
-        [MSENSE_CL_OUT] = {&station->buffer, sizeof(cl_mem)},
-        [MSENSE_CL_TABLES] = {&station->tables[0], sizeof(cl_mem)},
-        {&station->tables[1], sizeof(cl_mem)},
+        [MSENSE_CL_IN] = {(const void *)&self->stations[stage->input[0]].buffer, sizeof(cl_mem)},
+        [MSENSE_CL_OUT] = {(const void *)&station->buffer, sizeof(cl_mem)},
+        [MSENSE_CL_TABLES] = {(const void *)&station->tables[0], sizeof(cl_mem)},
+        {(const void *)&station->tables[1], sizeof(cl_mem)},
         [MSENSE_CL_SETTINGS] = {stage->setting, sizeof(cl_uint8)},
         [MSENSE_CL_FIRST_SIZE] = {&first_size, sizeof(cl_uint)},
         [MSENSE_CL_IN_WIDTH] = {&stage->in[0].width, sizeof(cl_uint)},

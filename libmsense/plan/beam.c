@@ -21,6 +21,12 @@ typedef struct candidate {
     msense_choice choice;
 } candidate;
 
+typedef struct bounds {
+    float at[MSENSE_BEAM][MSENSE_TARIFFS]; /* of each partial schedule, if the bundle were free */
+    float lowest;                          /* at the latest tariff */
+    size_t tariffs;
+} bounds;
+
 typedef struct search {
     msense_market *market;
     float best_mj;
@@ -28,6 +34,7 @@ typedef struct search {
     size_t tariff_count;
     partial partials[MSENSE_BEAM];
     size_t partial_count;
+    bounds bounds;
     candidate kept[MSENSE_BEAM]; /* best first */
     size_t kept_count;
 } search;
@@ -116,13 +123,8 @@ static void keep(search *s, const msense_bundle *bundle, float bound, msense_cho
     s->kept[at] = (candidate){bound, schedule.mj, choice};
 }
 
-typedef struct bounds {
-    float at[MSENSE_BEAM][MSENSE_TARIFFS]; /* of each partial schedule, if the bundle were free */
-    float lowest;                          /* at the latest tariff */
-    size_t tariffs;
-} bounds;
-
-static void find_bounds(const search *s, bounds *b) {
+static void find_bounds(search *s) {
+    bounds *b = &s->bounds;
     b->tariffs = msense_min(s->tariff_count, MSENSE_TARIFFS);
     b->lowest = INFINITY;
     for (size_t t = 0; t < b->tariffs; t++) {
@@ -138,7 +140,8 @@ static void find_bounds(const search *s, bounds *b) {
     s->market->effort += b->tariffs * s->partial_count;
 }
 
-static void try_way(search *s, const bounds *b, const msense_bundle *bundle, size_t index) {
+static void try_way(search *s, const msense_bundle *bundle, size_t index) {
+    const bounds *b = &s->bounds;
     const msense_way *way = bundle->buyer->ways[index];
     float charges[MSENSE_TARIFFS] = {bundle->jobs * msense_charge(way, s->tariffs)};
     s->market->effort++;
@@ -160,16 +163,15 @@ static void try_way(search *s, const bounds *b, const msense_bundle *bundle, siz
 /* The key goes first, so that the cutoff falls early. */
 static void try_ways(search *s, const msense_bundle *bundle) {
     const msense_buyer *buyer = bundle->buyer;
-    bounds b;
-    find_bounds(s, &b);
+    find_bounds(s);
     s->kept_count = 0;
     size_t key = 0;
     while (buyer->ways[key] != buyer->key)
         key++;
-    try_way(s, &b, bundle, key);
+    try_way(s, bundle, key);
     for (size_t i = 0; i < buyer->way_count; i++)
         if (i != key)
-            try_way(s, &b, bundle, i);
+            try_way(s, bundle, i);
 }
 
 /* Settles the prices for a candidate, and returns whether its bound was about right. */

@@ -62,7 +62,7 @@ msense_status msense_fit_rates(msense_matrix terms, const double *measured, size
     memset(out, 0, count * sizeof *out);
     double best = 0;
     for (unsigned set = 1; set < 1U << count; set++) {
-        double rates[MOST];
+        double rates[MOST] = {0};
         const double gain = solve(&normal, count, set, rates);
         if (gain <= best * (1 + 1e-9)) /* ties go to the earlier columns */
             continue;

@@ -161,7 +161,7 @@ static msense_per_site direction_for(const msense_market *market, const basis *s
 bool msense_settle_prices(msense_market *market, const msense_per_site *spare_ms, float enough,
                           msense_per_site *prices) {
     const size_t most_pivots = 16 * (market->workload->app_count + MSENSE_MAX_SITES);
-    basis solved;
+    basis solved = {0};
     for (size_t pivot = 0; pivot < most_pivots && solve(market, *spare_ms, &solved); pivot++) {
         const shortfall worst = worst_shortfall(market, &solved);
         msense_tie *leaving = &market->ties[worst.tie];

@@ -80,7 +80,7 @@ struct Clips {
 };
 
 // Releases the runner before what it borrows.
-template <typename... Borrowed> Runner own(msense_runner *runner, Borrowed... borrowed) {
+template <typename... Borrowed> Runner own(msense_runner *runner, const Borrowed &...borrowed) {
     return {runner, [borrowed...](msense_runner *self) { msense_runner_release(self); }};
 }
 
@@ -105,9 +105,9 @@ inline Runner split_runner(const Model &model, const std::vector<int32_t> &place
         std::shared_ptr<msense_split> split;
         std::vector<Runner> runners;
     } parts = {{split, msense_split_release}, {}};
-    std::vector<msense_runner *> borrowed;
-    for (size_t i = 0; i < msense_split_parts(split); i++)
-        borrowed.push_back(parts.runners.emplace_back(open(msense_split_part(split, i))).get());
+    std::vector<msense_runner *> borrowed(msense_split_parts(split));
+    for (size_t i = 0; i < borrowed.size(); i++)
+        borrowed[i] = parts.runners.emplace_back(open(msense_split_part(split, i))).get();
     msense_runner *runner = nullptr;
     EXPECT_OK(msense_split_runner(split, borrowed.data(), borrowed.size(), msense_heap(), &runner,
                                   &error));
