@@ -5,6 +5,10 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(msense VERSION ${version} LANGUAGES C)
 
 option(MSENSE_PYTHON "Build the Python module" OFF)
+if(MSENSE_PYTHON)
+  find_package(OpenCL QUIET)
+endif()
+option(MSENSE_OPENCL "Build the OpenCL target; for Python, on where it is found" ${OpenCL_FOUND})
 option(MSENSE_TESTS "Build the C tests and examples" OFF)
 option(MSENSE_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 
@@ -27,6 +31,7 @@ set_target_properties(msense PROPERTIES
 target_compile_options(msense PRIVATE
   -Wall -Wextra -Wconversion -Wshadow -fno-math-errno -ffunction-sections -fdata-sections)
 target_link_libraries(msense PUBLIC m)
+add_subdirectory(opencl)
 
 if(PROJECT_IS_TOP_LEVEL)
   add_executable(msense-worker workers/process.c)

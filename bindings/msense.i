@@ -8,6 +8,7 @@
 
 %include <stdint.i>
 %include "typemaps.i"
+%include "planning_typemaps.i"
 
 %rename("%(regex:/^(msense_|MSENSE_)?(.*)/\\2/)s") "";
 
@@ -82,4 +83,4 @@ struct msense_remote {};
 %include "msense/compress.h"
 %include "msense/container.h"
 %include "msense/remote.h"
-%include "msense/cost.h"
+%include "planning.i"

@@ -16,7 +16,17 @@ from threadpoolctl import threadpool_limits
 
 import msense
 
-SUITES = ("features", "audio", "sensors", "inference", "training", "networks", "compression")
+SUITES = (
+    "features",
+    "audio",
+    "sensors",
+    "inference",
+    "training",
+    "networks",
+    "compression",
+    "planning",
+    "open_world",
+)
 
 
 def _us(value: float) -> str:

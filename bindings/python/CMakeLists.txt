@@ -8,9 +8,10 @@ add_custom_command(
   COMMAND ${SWIG_EXECUTABLE} -python -builtin -threads -Werror -o wrapper.c
           -I${PROJECT_SOURCE_DIR}/include -I${CMAKE_CURRENT_SOURCE_DIR}
           ${PROJECT_SOURCE_DIR}/bindings/msense.i
-  DEPENDS ../msense.i typemaps.i ${headers})
+  DEPENDS ../msense.i ../planning.i typemaps.i planning_typemaps.i ${headers})
 
-python_add_library(_native MODULE WITH_SOABI wrapper.c arrays.c callbacks.c rows.c threads.c)
+python_add_library(_native MODULE WITH_SOABI wrapper.c arrays.c callbacks.c planning.c rows.c
+                   threads.c)
 target_include_directories(_native PRIVATE . ${PROJECT_SOURCE_DIR}/workers)
 set_target_properties(_native PROPERTIES C_VISIBILITY_PRESET hidden)
 target_link_libraries(_native PRIVATE msense Python::NumPy Threads::Threads)

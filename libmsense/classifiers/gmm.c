@@ -4,16 +4,13 @@
 #include "base/builder.h"
 #include "kernels/kernels.h"
 
-enum { MIXTURES, COMPONENTS };
-enum { CONSTANTS, TERMS };
-
 static const char *check(msense_stage *stage) {
     const uint64_t total =
-        (uint64_t)stage->setting[MIXTURES].count * stage->setting[COMPONENTS].count;
-    if (total == 0 || !msense_table_holds(stage, CONSTANTS, total) ||
-        !msense_table_holds(stage, TERMS, 2 * total * stage->in[0].width))
+        (uint64_t)stage->setting[MSENSE_MIXTURES].count * stage->setting[MSENSE_COMPONENTS].count;
+    if (total == 0 || !msense_table_holds(stage, MSENSE_GMM_CONSTANTS, total) ||
+        !msense_table_holds(stage, MSENSE_GMM_TERMS, 2 * total * stage->in[0].width))
         return MSENSE_WRONG_TABLE;
-    stage->out.width = stage->setting[MIXTURES].count;
+    stage->out.width = stage->setting[MSENSE_MIXTURES].count;
     stage->out.meaning = MSENSE_SCORES;
     return NULL;
 }
@@ -21,18 +18,19 @@ static const char *check(msense_stage *stage) {
 static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes) {
     (void)rows;
     const uint64_t vectors =
-        msense_mixture_scratch(stage->in[0].width, stage->setting[COMPONENTS].count, lanes);
+        msense_mixture_scratch(stage->in[0].width, stage->setting[MSENSE_COMPONENTS].count, lanes);
     return (msense_needs){.scratch = vectors * lanes * sizeof(float)};
 }
 
 static uint64_t work(const msense_stage *stage) {
-    return (stage->table[CONSTANTS].size / 4) * (4 * (uint64_t)stage->in[0].width + 22);
+    return (stage->table[MSENSE_GMM_CONSTANTS].size / 4) * (4 * (uint64_t)stage->in[0].width + 22);
 }
 
 static size_t run(const msense_call *call) {
     const msense_stage *stage = call->stage;
-    const msense_mixture first = {stage->setting[COMPONENTS].count, stage->table[CONSTANTS].data,
-                                  stage->table[TERMS].data};
+    const msense_mixture first = {stage->setting[MSENSE_COMPONENTS].count,
+                                  stage->table[MSENSE_GMM_CONSTANTS].data,
+                                  stage->table[MSENSE_GMM_TERMS].data};
     call->kernels->score_mixtures(&first, stage->out.width, msense_call_rows(call), call->out,
                                   call->scratch);
     return call->rows;
@@ -67,14 +65,14 @@ float msense_gaussian_terms(float weight, const float *mean, const float *varian
 }
 
 size_t msense_component_count(const msense_stage *stage) {
-    return stage->setting[COMPONENTS].count;
+    return stage->setting[MSENSE_COMPONENTS].count;
 }
 
 void msense_read_gmm(const msense_stage *stage, float *weights, float *means, float *variances) {
     const size_t width = stage->in[0].width;
-    const float *constants = stage->table[CONSTANTS].data;
-    const float *terms = stage->table[TERMS].data;
-    for (size_t i = 0; i < stage->table[CONSTANTS].size / 4; i++) {
+    const float *constants = stage->table[MSENSE_GMM_CONSTANTS].data;
+    const float *terms = stage->table[MSENSE_GMM_TERMS].data;
+    for (size_t i = 0; i < stage->table[MSENSE_GMM_CONSTANTS].size / 4; i++) {
         double log_weight = constants[i] + (double)width * log(MSENSE_PI) / 2;
         for (size_t column = 0; column < width; column++, terms += 2) {
             *means++ = -terms[1] / terms[0];
@@ -98,10 +96,10 @@ msense_status msense_add_gmm(msense_builder *builder, msense_matrix weights, mse
                        i / width);
 
     msense_stage stage = {.kind = &msense_gmm_stage,
-                          .setting = {[MIXTURES] = msense_count(weights.rows),
-                                      [COMPONENTS] = msense_count(weights.width)}};
-    float *constants = msense_new_table(builder, &stage, CONSTANTS, total);
-    float *terms = msense_new_table(builder, &stage, TERMS, 2 * (uint64_t)total * width);
+                          .setting = {[MSENSE_MIXTURES] = msense_count(weights.rows),
+                                      [MSENSE_COMPONENTS] = msense_count(weights.width)}};
+    float *constants = msense_new_table(builder, &stage, MSENSE_GMM_CONSTANTS, total);
+    float *terms = msense_new_table(builder, &stage, MSENSE_GMM_TERMS, 2 * (uint64_t)total * width);
     for (size_t i = 0; terms && i < total; i++)
         constants[i] =
             msense_gaussian_terms(weights.data[i], means.data + i * width,

@@ -3,6 +3,10 @@
 
 #include "base/stage.h"
 
+/* The stage's slots. Both tables hold one mixture after another. */
+enum { MSENSE_MIXTURES, MSENSE_COMPONENTS };
+enum { MSENSE_GMM_CONSTANTS, MSENSE_GMM_TERMS };
+
 /* Writes a component's terms as msense_mixture has them, and returns its constant. */
 float msense_gaussian_terms(float weight, const float *mean, const float *variance, size_t width,
                             float *terms);

@@ -3,6 +3,7 @@
 #include "msense/classifiers.h"
 #include "msense/features.h"
 #include "msense/filters.h"
+#include "msense/offload.h"
 #include "msense/signal.h"
 
 /* clang-format off */
@@ -21,6 +22,7 @@ const msense_stage_kind *const msense_all_stages[] = {
     &msense_stft_stage,
     &msense_welch_stage,
     &msense_stack_stage,
+    &msense_receive_stage,
 
     &msense_bands_stage,
     &msense_plp_stage,

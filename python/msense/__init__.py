@@ -54,6 +54,8 @@ if TYPE_CHECKING:
         window,
     )
     from msense.networks import NetworkClassifier, NetworkRegressor, fine_tune
+    from msense.offloading import cut, share, share_classes, split
+    from msense.planning import App, fit_rates, plan
     from msense.selection import SelectFeatures
     from msense.study import Report, compare
 
@@ -62,6 +64,7 @@ __all__ = [
     "MFCC",
     "PLP",
     "STFT",
+    "App",
     "Augmented",
     "BandPower",
     "Butterworth",
@@ -105,21 +108,29 @@ __all__ = [
     "compare",
     "compress",
     "convert",
+    "cut",
     "fine_tune",
+    "fit_rates",
     "irfft",
     "layers",
     "load",
     "load_dataset",
+    "plan",
     "presets",
     "read_signal",
     "rfft",
+    "share",
+    "share_classes",
     "simd_levels",
+    "split",
     "use_simd",
     "window",
 ]
 
 # These take up to a second to import, which running a saved model should not pay. Lightest first.
 _DEFERRED = (
+    "offloading",
+    "planning",
     "data",
     "frontends",
     "classifiers",

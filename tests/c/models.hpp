@@ -3,6 +3,10 @@
 
 #include "support.hpp"
 
+extern "C" {
+#include "signal/receive.h"
+}
+
 inline void add_plp(msense_builder *builder) {
     const msense_plp_config config = msense_plp_defaults(MSENSE_PLP_KALDI);
     EXPECT_OK(msense_add_plp(builder, &config, &error));
@@ -285,6 +289,16 @@ inline std::vector<Specimen> specimens() {
     all.push_back({"stepping", build(4, 50, [](auto *b) { layers::sequential(b, 0); }), false});
     all.push_back({"compressed", build(70, 0, add_compressed_layers), false});
     all.push_back({"small-forest", small_forest(), true});
+    all.push_back({"records",
+                   build(1, 50,
+                         [](auto *builder) { // noise that reads as short records of channel 0
+                             EXPECT_OK(
+                                 msense_add_scale(builder, matrix({-0.5F}), matrix({40}), &error));
+                             msense_shape rows = {};
+                             rows.width = 3;
+                             EXPECT_OK(msense_add_receive(builder, 0, rows, &error));
+                         }),
+                   true});
     const Blobs blobs(5);
     const msense_examples examples = blobs.examples();
     const msense_context context = msense_context_defaults();

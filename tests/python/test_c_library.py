@@ -14,7 +14,7 @@ import msense
 ROOT = Path(__file__).parents[2]
 FLOORS = [
     *(["base"], ["kernels"], ["signal"], ["features"], ["classifiers"], ["model"]),
-    ["train", "plan", "remote"],
+    ["train", "plan", "remote", "offload"],
 ]
 
 

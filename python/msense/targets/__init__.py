@@ -37,4 +37,8 @@ def prepare(target: TargetLike) -> list[str]:
 
 
 def engine_for(target: TargetLike, handle: Any, deadline: float | None = None) -> Engine:
+    if find(target).name == "opencl":
+        from msense.offloading.opencl import OpenCLEngine
+
+        return OpenCLEngine(handle)
     return WorkerEngine(find(target), handle, deadline)

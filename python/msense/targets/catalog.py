@@ -29,6 +29,10 @@ class Target:
 
     def remedy(self) -> str | None:
         """What to install before this target can be used, if anything."""
+        if self.name == "opencl":
+            from msense.offloading import opencl
+
+            return opencl.remedy()
         missing = []
         command = self.board.emulator if self.board else self.command
         if command and not shutil.which(command[0]):
@@ -55,6 +59,7 @@ TARGETS = {
     target.name: target
     for target in [
         Target("cpu", "this machine", "cpu"),
+        Target("opencl", "a GPU, for GMMs and dense layers", "opencl"),
         _emulated("hexagon", "Hexagon V67 DSP with HVX", boards.HEXAGON_V67),
         _emulated("hexagon-scalar", "Hexagon V5 DSP, no HVX", boards.HEXAGON_V5),
         _emulated("aarch64", "Cortex-A76, NEON and sdot", boards.CORTEX_A76),
