@@ -1,0 +1,197 @@
+"""Open-world sensing on the daily and sports activities, with people kept apart.
+
+    python benchmarks/open_world.py DATA_FOLDER [--people WHO] [STUDY ...]
+
+The first five people are for training, and every default was chosen on them alone, each held out in
+turn: that is `--people training`. `test`, the default, trains on those five and tests on the other
+three. `all` holds out each of the eight in turn.
+"""
+
+import argparse
+import time
+from collections.abc import Iterator
+from copy import deepcopy
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+
+import msense
+from msense.open_world import open_world_metric
+
+TRAINING_PEOPLE = 5
+HEARD = 20  # of a wearer's 30 clips of an activity; the later ones are for testing
+ORDERS = 10
+
+LEARNERS = {
+    "EVM": {},
+    "naive retraining": {"method": "threshold"},
+    "fixed representation": {"method": "threshold", "exemplars": 20},
+}
+SMALL = {"dimensions": 96, "memory": 96 * 1024, "queue": 96, "max_classes": 32}
+REJECTORS = {
+    "EVM": {},
+    "EVM in 96 KB": SMALL,
+    "EVM, Euclidean": {"metric": "euclidean"},
+    "EVM, only standardised": {"scaling": "standardize"},
+    "OpenMax": {"method": "openmax"},
+    "threshold": {"method": "threshold"},
+}
+
+
+@dataclass
+class Split:
+    X: np.ndarray
+    y: np.ndarray
+    people: np.ndarray
+    clip: np.ndarray  # the place of each in its recording
+    training: np.ndarray
+    testing: np.ndarray
+
+    def fit(self, known: np.ndarray, **settings) -> msense.OpenWorldClassifier:
+        rows = self.training & np.isin(self.y, known)
+        classifier = msense.OpenWorldClassifier(**settings)
+        return classifier.fit(self.X[rows], self.y[rows], self.people[rows])
+
+    def wearers(self) -> list[np.ndarray]:
+        return [self.people == person for person in np.unique(self.people[self.testing])]
+
+
+def splits(folder: Path, who: str) -> list[Split]:
+    data = np.load(folder / "daily_sports.npz")
+    y, people = data["y"].astype(int), data["groups"]
+    X = msense.Motion(float(data["rate"])).transform(data["X"])
+    clip = pd.Series(y).groupby([people, y]).cumcount().to_numpy()
+    early = np.isin(people, np.unique(people)[:TRAINING_PEOPLE])
+    if who == "test":
+        return [Split(X, y, people, clip, early, ~early)]
+    used = early | (who == "all")
+    held = (people == person for person in np.unique(people[used]))
+    return [Split(X, y, people, clip, used & ~one, one) for one in held]
+
+
+def class_orders(shuffle_known: bool = False, count: int = ORDERS) -> Iterator[np.ndarray]:
+    """Nine known classes and nine to come, of the 19. The first order is that of the data set."""
+    for seed in range(count):
+        order = np.arange(1, 20)
+        if seed > 0 or shuffle_known:
+            np.random.default_rng(seed).shuffle(order[0 if shuffle_known else 9 :])
+        yield order[:18]
+
+
+def rejection(split: Split, known: np.ndarray, **settings) -> dict[str, float]:
+    classifier = split.fit(known, **settings)
+    X, y = split.X[split.testing], split.y[split.testing]
+    answers, is_known = classifier.predict(X), np.isin(y, known)
+    return {
+        "AUROC": roc_auc_score(~is_known, classifier.unknown_score(X)),
+        "false rejection": 100 * np.mean(answers[is_known] == classifier.unknown_),
+        "unknown rejected": 100 * np.mean(answers[~is_known] == classifier.unknown_),
+        "known right": 100 * np.mean(answers[is_known] == y[is_known]),
+    }
+
+
+def count_discovered(
+    y: np.ndarray, answers: np.ndarray, coming: np.ndarray, new: np.ndarray
+) -> int:
+    """The activities for which a new class has 70% purity and 50% recall."""
+    return sum(
+        np.sum((answers == label) & (y == activity))
+        >= max(0.7 * np.sum(answers == label), 0.5 * np.sum(y == activity))
+        for activity in coming
+        for label in new
+    )
+
+
+def increments(
+    start: msense.OpenWorldClassifier,
+    split: Split,
+    order: np.ndarray,
+    heard: np.ndarray,
+    tested: np.ndarray,
+    labelled: bool = False,
+) -> dict[str, float]:
+    """Three classes come at a time, shuffled among a third of the known classes' clips."""
+    classifier = deepcopy(start)
+    known, coming = order[:9], order[9:]
+    tested = tested & np.isin(split.y, order)
+    X, y = split.X[tested], split.y[tested]
+    old = np.isin(y, known)
+    before = np.mean(classifier.predict(X[old]) == y[old])
+    seconds = 0.0
+    for step, arrivals in enumerate(np.split(coming, 3)):
+        familiar = np.isin(split.y, known) & (split.clip % 3 == step) & ~split.training
+        rows = np.flatnonzero(heard & (np.isin(split.y, arrivals) | (familiar & (not labelled))))
+        np.random.default_rng(step).shuffle(rows)
+        began = time.process_time()
+        classifier.partial_fit(split.X[rows], split.y[rows] if labelled else None)
+        seconds += time.process_time() - began
+    answers = classifier.predict(X)
+    new = classifier.classes_[9:]
+    discovered = count_discovered(y, answers, coming, new)
+    return {
+        "discovered": discovered,
+        "spurious": len(new) - discovered,
+        "old classes lose": 100 * (before - np.mean(answers[old] == y[old])),
+        "OWM": open_world_metric(y, answers, known),
+        "update, ms": 1000 * seconds / 3,
+    } | ({"accuracy": 100 * np.mean(answers == y)} if labelled else {})
+
+
+def study_rejection(split: Split) -> Iterator[dict]:
+    for name, settings in REJECTORS.items():
+        yield {"case": name} | rejection(split, np.arange(1, 10), **settings)
+    for order in class_orders(shuffle_known=True):
+        yield {"case": "EVM, any nine known"} | rejection(split, order[:9])
+
+
+def study_wearer(split: Split) -> Iterator[dict]:
+    """Each new person wears a device of their own, and it is tested on their later clips."""
+
+    def wear(name: str, start: msense.OpenWorldClassifier, order: np.ndarray) -> Iterator[dict]:
+        for wearer in split.wearers():
+            heard = wearer & (split.clip < HEARD)
+            yield {"case": name} | increments(start, split, order, heard, wearer & ~heard)
+
+    for name, settings in (LEARNERS | {"EVM in 96 KB": SMALL}).items():
+        start = split.fit(np.arange(1, 10), **settings)
+        for order in class_orders():
+            yield from wear(name, start, order)
+    for order in class_orders(shuffle_known=True):
+        yield from wear("EVM, any nine known", split.fit(order[:9]), order)
+
+
+def study_others(split: Split) -> Iterator[dict]:
+    """The new classes come from the training people, and are tested on other people."""
+    for name, settings in LEARNERS.items():
+        start = split.fit(np.arange(1, 10), **settings)
+        for order in class_orders(count=5):
+            for labelled in (True, False):
+                case = f"{name}, {'labelled' if labelled else 'unlabelled'}"
+                yield {"case": case} | increments(
+                    start, split, order, split.training, split.testing, labelled
+                )
+
+
+STUDIES = {"rejection": study_rejection, "wearer": study_wearer, "others": study_others}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("studies", nargs="*", metavar="STUDY", help=f"from {', '.join(STUDIES)}")
+    parser.add_argument("--people", choices=("test", "training", "all"), default="test")
+    options = parser.parse_intermixed_args()
+    chosen = splits(options.folder, options.people)
+    for name in options.studies or STUDIES:
+        runs = pd.DataFrame([row for split in chosen for row in STUDIES[name](split)])
+        table = runs.groupby("case", sort=False).agg(
+            lambda v: f"{v.mean():.3g} ({v.min():.3g} to {v.max():.3g})" if v.notna().all() else ""
+        )
+        print(f"\n{name}: mean (least to most)\n{table.to_string()}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

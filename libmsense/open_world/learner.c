@@ -1,0 +1,224 @@
+/* A learner's memory, and its verdicts. */
+#include "open_world/learner.h"
+
+/* For the struct, whose own size depends on the target. */
+enum { HEADER_BYTES = 640 };
+_Static_assert(sizeof(msense_learner) <= HEADER_BYTES, "the header must hold the learner");
+
+/* So that any target can address it, and a word can hold the size of its state. */
+enum { MOST_BYTES = 1 << 30 };
+
+msense_learner_config msense_learner_defaults(size_t width) {
+    return (msense_learner_config){
+        .width = width,
+        .vectors = 128,
+        .queue = 64,
+        .classes = 32,
+        .name_bytes = 32,
+        .batch = 1,
+        .tail_share = 0.4F,
+        .cover = 0.5F,
+        .average = true,
+        .link = 0.11F,
+        .radius = 0.5F,
+        .min_cluster = 8,
+    };
+}
+
+static msense_status require_range(const char *name, size_t value, size_t least, size_t most,
+                                   msense_error *error) {
+    MSENSE_REQUIRE(least <= value && value <= most, "%s must be from %zu to %zu, not %zu", name,
+                   least, most, value);
+    return MSENSE_OK;
+}
+
+static msense_status check_config(const msense_learner_config *config, msense_error *error) {
+    MSENSE_REQUIRE((unsigned)config->metric <= MSENSE_EUCLIDEAN, "metric is unknown");
+    MSENSE_REQUIRE((unsigned)config->label_type <= MSENSE_LABEL_REAL,
+                   "label_type must be text, integer or real");
+    MSENSE_TRY(require_range("width", config->width, 1, MSENSE_MAX_WIDTH, error));
+    MSENSE_TRY(require_range("classes", config->classes, 2, MSENSE_MAX_CLASSES, error));
+    MSENSE_TRY(
+        require_range("vectors", config->vectors, config->classes, MSENSE_MAX_VECTORS, error));
+    MSENSE_TRY(require_range("queue", config->queue, 2, MSENSE_MAX_QUEUE, error));
+    MSENSE_TRY(require_range("min_cluster", config->min_cluster, 2, config->queue, error));
+    MSENSE_TRY(require_range("name_bytes", config->name_bytes, 16, 4096, error));
+    MSENSE_TRY(require_range("batch", config->batch, 1, MSENSE_PANEL, error));
+    MSENSE_TRY(require_range("tail", config->tail, 0, INT32_MAX, error));
+    MSENSE_REQUIRE(config->name_bytes % 4 == 0, "name_bytes must be a multiple of 4");
+    MSENSE_REQUIRE(config->tail_share > 0 && config->tail_share <= 1,
+                   "the tail's share must be above 0, and at most 1");
+    MSENSE_REQUIRE(config->cover > 0 && config->cover <= 1, "cover must be above 0, and at most 1");
+    MSENSE_REQUIRE(config->link >= 0 && config->radius > 0,
+                   "link must be 0 or more, and radius above 0");
+    return MSENSE_OK;
+}
+
+msense_lesson msense_place_lesson(msense_layout *layout, const msense_learner_config *config,
+                                  size_t rows, size_t class_rows, size_t batch) {
+    const uint64_t words = msense_words_for(class_rows);
+    msense_lesson lesson = {.points = msense_place_points(layout, rows, config->width),
+                            .words = (size_t)words,
+                            .batch = batch};
+    lesson.extremes = MSENSE_PLACE(layout, msense_extreme, rows);
+    lesson.covers = MSENSE_PLACE(layout, uint32_t, rows *words);
+    lesson.uncovered = MSENSE_PLACE(layout, uint32_t, words);
+    lesson.squares = MSENSE_PLACE(layout, float, ((uint64_t)config->vectors + rows) * batch);
+    lesson.peers = MSENSE_PLACE(layout, float, class_rows);
+    return lesson;
+}
+
+static msense_learner place(msense_layout *layout, const msense_learner_config *config,
+                            const msense_kernels *kernels) {
+    msense_learner learner = {.config = *config, .kernels = kernels};
+    msense_layout_take(layout, HEADER_BYTES);
+    learner.names = MSENSE_PLACE(layout, char, (config->classes + 1) * config->name_bytes);
+    learner.class_sizes = MSENSE_PLACE(layout, uint32_t, config->classes);
+    learner.vectors = msense_place_points(layout, config->vectors, config->width);
+    learner.extremes = MSENSE_PLACE(layout, msense_extreme, config->vectors);
+    learner.rejecting = (msense_boundary){0.5F, MSENSE_PLACE(layout, float, config->vectors)};
+    learner.queuing = (msense_boundary){0.5F, MSENSE_PLACE(layout, float, config->vectors)};
+    learner.queue =
+        msense_place_lesson(layout, config, config->queue, config->queue, config->batch);
+    learner.arrivals = MSENSE_PLACE(layout, uint32_t, config->queue);
+    learner.clustering =
+        msense_place_clustering(layout, config->queue, config->width, config->batch, kernels);
+    learner.rows = MSENSE_PLACE(layout, float, config->batch * config->width);
+    return learner;
+}
+
+msense_status msense_learner_size(const msense_learner_config *config, size_t *needed,
+                                  msense_error *error) {
+    MSENSE_TRY(check_config(config, error));
+    msense_layout layout = msense_layout_over(NULL, MSENSE_POINTS_ALIGNMENT);
+    place(&layout, config, NULL);
+    MSENSE_REQUIRE(layout.used < MOST_BYTES, "a learner must take less than 1 GiB");
+    return msense_layout_size(&layout, needed, error);
+}
+
+msense_status msense_learner_fit_budget(msense_learner_config *config, size_t budget,
+                                        msense_error *error) {
+    msense_learner_config trial = *config;
+    trial.vectors = trial.classes;
+    size_t size;
+    MSENSE_TRY(msense_learner_size(&trial, &size, error));
+    MSENSE_REQUIRE(size <= budget,
+                   "memory: %zu bytes are too few; a queue of %zu and %zu classes need %zu with "
+                   "rows of %zu",
+                   budget, trial.queue, trial.classes, size, trial.width);
+    config->vectors = trial.vectors;
+    for (size_t more = MSENSE_MAX_VECTORS; more > 0; more /= 2) {
+        trial.vectors = config->vectors + more;
+        if (msense_learner_size(&trial, &size, NULL) == MSENSE_OK && size <= budget)
+            config->vectors = trial.vectors;
+    }
+    return MSENSE_OK;
+}
+
+msense_status msense_learner_open(const msense_learner_config *config, const char *unknown,
+                                  void *memory, size_t memory_size, msense_learner **learner,
+                                  msense_error *error) {
+    size_t needed;
+    const msense_kernels *kernels;
+    MSENSE_TRY(msense_learner_size(config, &needed, error));
+    MSENSE_TRY(msense_find_kernels(config->simd, &kernels, error));
+    MSENSE_TRY(msense_check_memory("memory", memory, memory_size, needed, error));
+    MSENSE_TRY(msense_check_name(config, unknown, error));
+    msense_layout layout = msense_layout_over(memory, MSENSE_POINTS_ALIGNMENT);
+    *learner = (msense_learner *)layout.start;
+    **learner = place(&layout, config, kernels);
+    msense_put_name(*learner, 0, unknown);
+    return MSENSE_OK;
+}
+
+msense_learner_info msense_learner_describe(const msense_learner *learner) {
+    return (msense_learner_info){
+        .config = learner->config,
+        .rejecting = learner->rejecting.threshold,
+        .queuing = learner->queuing.threshold,
+        .margin = msense_mean_margin(learner),
+        .classes = learner->classes,
+        .vectors = learner->vectors.count,
+        .queued = learner->queue.points.count,
+        .pending_steps = msense_steps_left(&learner->queue),
+        .dropped_rows = learner->dropped_rows,
+        .dropped_vectors = learner->dropped_vectors,
+        .state_size = msense_state_size(learner),
+    };
+}
+
+bool msense_is_unfamiliar(const msense_learner *learner, const float *squares) {
+    const float least = learner->kernels->open_set->least(squares, learner->queuing.weights,
+                                                          learner->vectors.count);
+    return msense_distance_ratio(learner->config.metric, least) > learner->queuing.threshold;
+}
+
+static msense_verdict verdict_on(const msense_learner *learner, const float *squares) {
+    const float *weights = learner->rejecting.weights;
+    const float least = learner->kernels->open_set->least(squares, weights, learner->vectors.count);
+    msense_verdict verdict = {MSENSE_UNKNOWN, msense_distance_ratio(learner->config.metric, least)};
+    if (verdict.novelty > learner->rejecting.threshold)
+        return verdict;
+    uint32_t label = UINT32_MAX; /* the lowest wins a tie, as in a model */
+    for (size_t i = 0; i < learner->vectors.count; i++)
+        if (squares[i] * weights[i] == least && learner->extremes[i].label < label)
+            label = learner->extremes[i].label;
+    verdict.label = (int32_t)label;
+    return verdict;
+}
+
+static void enqueue(msense_learner *learner, const float *row, float norm) {
+    msense_lesson *queue = &learner->queue;
+    const uint32_t now = ++learner->changes;
+    size_t slot = queue->labelled;
+    if (queue->points.count < learner->config.queue) {
+        slot = msense_new_point(&queue->points);
+    } else {
+        learner->dropped_rows++;
+        for (size_t i = slot; i < queue->points.count; i++)
+            slot = now - learner->arrivals[i] > now - learner->arrivals[slot] ? i : slot;
+        if (slot == queue->points.count) /* all rows are being learnt */
+            return;
+    }
+    msense_put_point(&queue->points, slot, row, norm);
+    learner->arrivals[slot] = now;
+}
+
+static msense_status judge(msense_learner *learner, msense_matrix rows, bool queuing,
+                           msense_verdict *verdicts, size_t verdict_count, msense_error *error) {
+    const msense_kernels *kernels = learner->kernels;
+    const size_t count = learner->vectors.count;
+    MSENSE_REQUIRE(count > 0, "the learner has not been taught yet");
+    MSENSE_REQUIRE(verdict_count >= rows.rows, "verdicts must have room for each row");
+    MSENSE_TRY(msense_check_points(kernels, rows, learner->config.width, learner->rows, error));
+    for (size_t first = 0; first < rows.rows; first += learner->config.batch) {
+        const size_t batch = msense_min(learner->config.batch, rows.rows - first);
+        float norms[MSENSE_PANEL];
+        for (size_t r = 0; r < batch; r++)
+            norms[r] = msense_prepare(kernels, learner->config.metric,
+                                      rows.data + (first + r) * rows.width, rows.width,
+                                      learner->rows + r * rows.width);
+        msense_dot_points(kernels, msense_by_rows(learner->rows, rows.width), batch,
+                          &learner->vectors, 0, count, learner->queue.squares, count);
+        for (size_t r = 0; r < batch; r++) {
+            float *squares = learner->queue.squares + r * count;
+            kernels->open_set->square(norms[r], learner->vectors.norms, squares, count);
+            verdicts[first + r] = verdict_on(learner, squares);
+            if (queuing && msense_is_unfamiliar(learner, squares))
+                enqueue(learner, learner->rows + r * rows.width, norms[r]);
+        }
+    }
+    return MSENSE_OK;
+}
+
+msense_status msense_learner_classify(msense_learner *learner, msense_matrix rows,
+                                      msense_verdict *verdicts, size_t verdict_count,
+                                      msense_error *error) {
+    return judge(learner, rows, false, verdicts, verdict_count, error);
+}
+
+msense_status msense_learner_observe(msense_learner *learner, msense_matrix rows,
+                                     msense_verdict *verdicts, size_t verdict_count,
+                                     msense_error *error) {
+    return judge(learner, rows, true, verdicts, verdict_count, error);
+}

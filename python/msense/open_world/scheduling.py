@@ -1,0 +1,120 @@
+"""How long a sensor may sleep during each activity, and what that saves."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from msense import _native as native
+from msense.settings import positive
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Trace = Iterable[tuple[Any, float]]
+
+# Assumed: the middle of the 20 to 30 uJ that a short connection event is said to take.
+BLE_MICROJOULES = 25.0
+
+
+def _ticks(name: str, seconds: Any, tick: float, least: int = 1) -> NDArray[np.uint32]:
+    """Rounds to the nearest tick, but a latency, which may be 0, never up."""
+    exact = np.asarray(seconds, float) / positive("tick", tick)
+    ticks = np.round(exact) if least else np.floor(exact + 1e-6)
+    if not ((ticks >= least) & (ticks < 2**32)).all():
+        raise ValueError(f"{name} must be from {least} to 2^32 ticks of {tick:g} s")
+    return ticks.astype(np.uint32)  # type: ignore[no-any-return]
+
+
+def sensor_period(
+    durations: Sequence[float], latency: float, *, share: float | None = None, tick: float = 1
+) -> float:
+    """The seconds between samples during an activity that has lasted for these `durations`.
+
+    Args:
+        latency: the seconds within which its end is to be noticed.
+        share: None for OpenSense's Algorithm 1, which is on time for every past duration, and so
+            comes down to `latency + tick` on a long history. Otherwise the share of ends to notice
+            on time, in the past and wherever they may fall between samples.
+        tick: all times are rounded to multiples of this.
+    """
+    given = _ticks("durations", durations, tick), int(_ticks("latency", latency, tick, 0))
+    if share is None:
+        return tick * int(native.sensor_period(*given))
+    return tick * int(native.sensor_period_for_share(*given, positive("share", share)))
+
+
+@dataclass(frozen=True)
+class Replay:
+    transmissions: int
+    lateness: float  # seconds, summed over the activities that were seen
+    worst: float
+    late: int  # activities whose end was noticed after the latency
+    unseen: int  # activities that fell between two samples
+    on_time: float  # the share of all that were neither
+    energy_mj: float  # modelled
+
+
+def replay(
+    trace: Trace,
+    periods: Mapping[Any, float] | float,
+    latency: float,
+    *,
+    tick: float = 1,
+    microjoules: float = BLE_MICROJOULES,
+) -> Replay:
+    """Samples a trace of (activity, seconds) at one period, or at that of the activity last seen.
+
+    The energy is `microjoules` for each transmission. It leaves out the events that keep a BLE
+    connection alive while nothing is sent.
+    """
+    events = list(trace)
+    if not events:
+        raise ValueError("trace must have at least one activity")
+    numbers = {label: n for n, label in enumerate(dict.fromkeys(label for label, _ in events))}
+    chosen = periods if isinstance(periods, Mapping) else dict.fromkeys(numbers, periods)
+    if missing := [label for label in numbers if label not in chosen]:
+        raise ValueError(f"the activity {missing[0]!r} has no period")
+    durations = _ticks("durations", [seconds for _, seconds in events], tick)
+    sent, lateness, worst, late, unseen = native.replay_trace(
+        np.column_stack([[numbers[label] for label, _ in events], durations]),
+        _ticks("periods", [chosen[label] for label in numbers], tick),
+        int(_ticks("latency", latency, tick, 0)),
+    )
+    on_time = 1 - (late + unseen) / len(events)
+    energy = sent * positive("microjoules", microjoules) / 1000
+    return Replay(sent, lateness * tick, worst * tick, late, unseen, on_time, energy)
+
+
+def compare_periods(
+    history: Mapping[Any, Sequence[float]],
+    trace: Trace,
+    latency: float,
+    *,
+    share: float = 0.8,
+    tick: float = 1,
+    microjoules: float = BLE_MICROJOULES,
+) -> "pd.DataFrame":
+    """Replays a trace with a fixed period of `latency`, with each activity's shortest duration in
+    `history`, and with both kinds of `sensor_period`. Each is a row."""
+    import pandas as pd  # which takes longer to import than all the rest
+
+    def periods(share: float | None) -> dict[Any, float]:
+        return {a: sensor_period(d, latency, share=share, tick=tick) for a, d in history.items()}
+
+    strict = periods(None)
+    policies = {
+        "fixed": dict.fromkeys(history, tick * max(1, int(_ticks("latency", latency, tick, 0)))),
+        "minimum interval": {activity: min(durations) for activity, durations in history.items()},
+        "algorithm 1": strict,
+        f"{share:.0%} on time": periods(share),
+    }
+    events = list(trace)
+    rows = {
+        name: asdict(replay(events, chosen, latency, tick=tick, microjoules=microjoules))
+        | {"periods": chosen}
+        for name, chosen in policies.items()
+    }
+    return pd.DataFrame.from_dict(rows, orient="index")
