@@ -30,10 +30,11 @@ LEARNERS = {
     "naive retraining": {"method": "threshold"},
     "fixed representation": {"method": "threshold", "exemplars": 20},
 }
-SMALL = {"dimensions": 96, "memory": 96 * 1024, "queue": 96, "max_classes": 32}
+SMALL = {"dimensions": 128, "memory": 80 * 1024, "queue": 48, "max_classes": 24}
 REJECTORS = {
     "EVM": {},
-    "EVM in 96 KB": SMALL,
+    "EVM in 80 KB": SMALL,
+    "EVM, cosine": {"metric": "cosine"},
     "EVM, Euclidean": {"metric": "euclidean"},
     "EVM, only standardised": {"scaling": "standardize"},
     "OpenMax": {"method": "openmax"},
@@ -155,7 +156,7 @@ def study_wearer(split: Split) -> Iterator[dict]:
             heard = wearer & (split.clip < HEARD)
             yield {"case": name} | increments(start, split, order, heard, wearer & ~heard)
 
-    for name, settings in (LEARNERS | {"EVM in 96 KB": SMALL}).items():
+    for name, settings in (LEARNERS | {"EVM in 80 KB": SMALL}).items():
         start = split.fit(np.arange(1, 10), **settings)
         for order in class_orders():
             yield from wear(name, start, order)

@@ -178,7 +178,8 @@ const void *msense_newer_state(const void *first, const void *second, size_t slo
 msense_status msense_state_needs(const void *bytes, size_t size, size_t *needed,
                                  msense_error *error);
 
-/* Validates a state in full, and resumes it in `memory`. The bytes are not needed afterwards. */
+/* Validates a state in full, and resumes it in `memory`. The bytes are not needed afterwards.
+ * A state that is refused may have overwritten that memory. */
 msense_status msense_learner_load(const void *bytes, size_t size, msense_simd simd, void *memory,
                                   size_t memory_size, msense_learner **learner,
                                   msense_error *error);

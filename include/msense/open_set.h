@@ -9,9 +9,18 @@ MSENSE_BEGIN_DECLARATIONS
 extern const msense_stage_kind msense_extreme_stage, msense_openmax_stage, msense_reject_stage;
 
 typedef enum msense_metric {
-    MSENSE_COSINE,   /* 1 - the cosine of the angle; a row of zeros is 1 from everything */
-    MSENSE_EUCLIDEAN /* from dot products, which lose digits far from 0: centre the rows first */
+    MSENSE_COSINE,    /* 1 - the cosine of the angle; a row of zeros is 1 from everything */
+    MSENSE_EUCLIDEAN, /* from dot products, which lose digits far from 0: centre the rows first */
+
+    /* The cosine distance of all columns but the last, plus half the square of the difference in
+     * that. The cosine alone would accept a familiar direction at any strength. */
+    MSENSE_POLAR
 } msense_metric;
+
+/* Appends a last column for MSENSE_POLAR: 0 for rows up to the length `usual`, and for longer ones
+ * `weight` x ln(length / usual). */
+msense_status msense_add_excess_length(msense_builder *builder, float usual, float weight,
+                                       msense_error *error);
 
 /* The share of values above x is exp(-(x / scale) ^ shape). */
 typedef struct msense_weibull {

@@ -17,7 +17,7 @@ static const char *check(msense_stage *stage) {
     const size_t count = vector_count(stage);
     const size_t classes = stage->table[ENDS].size / 4;
     const uint32_t *ends = stage->table[ENDS].data;
-    if (stage->setting[METRIC].count > MSENSE_EUCLIDEAN)
+    if (stage->setting[METRIC].count > MSENSE_POLAR)
         return "its metric is unknown";
     if (count == 0 || classes == 0 || ends[classes - 1] != count ||
         !msense_table_holds(stage, VECTORS, msense_padded(stage->in[0].width, count)) ||

@@ -5,25 +5,30 @@
 #include "base/builder.h"
 #include "kernels/kernels.h"
 
-/* The squared length that a prepared row counts as having. */
-static inline float msense_norm_for(msense_metric metric, float norm) {
+/* The squared length that a prepared row counts as having, given the one that it has. */
+static inline float msense_norm_for(msense_metric metric, const float *row, size_t width,
+                                    float norm) {
+    if (metric == MSENSE_POLAR)
+        return 1 + row[width - 1] * row[width - 1];
     return metric == MSENSE_COSINE ? 1 : norm;
 }
 
 /* Copies a row in the form in which a metric compares it, and returns its norm. */
 static inline float msense_prepare(const msense_kernels *kernels, msense_metric metric,
                                    const float *row, size_t width, float *out) {
-    return msense_norm_for(metric,
-                           kernels->open_set->prepare(row, width, metric == MSENSE_COSINE, out));
+    out[width - 1] = row[width - 1];
+    const float norm = kernels->open_set->prepare(row, width - (metric == MSENSE_POLAR),
+                                                  metric != MSENSE_EUCLIDEAN, out);
+    return msense_norm_for(metric, out, width, norm);
 }
 
-/* Between a ratio of distances and that of their squares. Cosine distances are squares already. */
+/* Between a ratio of distances and that of their squares. Only Euclidean ones are roots. */
 static inline float msense_square_ratio(msense_metric metric, float ratio) {
-    return metric == MSENSE_COSINE ? ratio : ratio * ratio;
+    return metric == MSENSE_EUCLIDEAN ? ratio * ratio : ratio;
 }
 
 static inline float msense_distance_ratio(msense_metric metric, float ratio) {
-    return metric == MSENSE_COSINE ? ratio : __builtin_sqrtf(ratio);
+    return metric == MSENSE_EUCLIDEAN ? __builtin_sqrtf(ratio) : ratio;
 }
 
 /* Leaves the `wanted` least values at the front. */

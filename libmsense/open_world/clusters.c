@@ -53,7 +53,7 @@ static msense_status begin(job *j, msense_matrix rows, msense_metric metric,
                            const msense_context *context, msense_error *error) {
     const msense_kernels *kernels;
     MSENSE_TRY(msense_find_kernels(context->simd, &kernels, error));
-    MSENSE_REQUIRE(metric == MSENSE_COSINE || metric == MSENSE_EUCLIDEAN, "metric is unknown");
+    MSENSE_REQUIRE((unsigned)metric <= MSENSE_POLAR, "metric is unknown");
     MSENSE_REQUIRE(rows.rows >= 1 && rows.rows <= INT32_MAX && msense_width(rows.width) > 0,
                    "rows: there must be from 1 to 2^31, with at least one column");
     *j = (job){.pool = {.allocator = context->allocator},

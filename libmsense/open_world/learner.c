@@ -33,7 +33,7 @@ static msense_status require_range(const char *name, size_t value, size_t least,
 }
 
 static msense_status check_config(const msense_learner_config *config, msense_error *error) {
-    MSENSE_REQUIRE((unsigned)config->metric <= MSENSE_EUCLIDEAN, "metric is unknown");
+    MSENSE_REQUIRE((unsigned)config->metric <= MSENSE_POLAR, "metric is unknown");
     MSENSE_REQUIRE((unsigned)config->label_type <= MSENSE_LABEL_REAL,
                    "label_type must be text, integer or real");
     MSENSE_TRY(require_range("width", config->width, 1, MSENSE_MAX_WIDTH, error));

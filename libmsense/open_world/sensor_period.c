@@ -7,12 +7,20 @@ static uint32_t overshoot(uint32_t duration, uint32_t period) {
     return (period - duration % period) % period;
 }
 
-static bool keeps_time(const uint32_t *durations, size_t count, uint32_t period, uint32_t latency,
-                       size_t most_late) {
+/* The period itself if few enough are late. Otherwise the longest that could be on time for one of
+ * those, which needs at least as many samples as it does now. */
+static uint32_t next_to_try(const uint32_t *durations, size_t count, uint32_t period,
+                            uint32_t latency, size_t most_late) {
     size_t late = 0;
+    uint64_t next = 0;
     for (size_t i = 0; i < count && late <= most_late; i++)
-        late += overshoot(durations[i], period) > latency;
-    return late <= most_late;
+        if (overshoot(durations[i], period) > latency) {
+            const uint64_t fitting =
+                ((uint64_t)durations[i] + latency) / (durations[i] / period + 1);
+            next = fitting > next ? fitting : next;
+            late++;
+        }
+    return late <= most_late ? period : (uint32_t)next;
 }
 
 /* A period of 1 is never late, so there always is an answer. */
@@ -24,9 +32,10 @@ static msense_status search(const uint32_t *durations, size_t count, uint32_t la
         MSENSE_REQUIRE(durations[i] > 0, "durations: number %zu is shorter than a tick", i);
         longest = durations[i] < longest ? durations[i] : longest;
     }
-    while (!keeps_time(durations, count, longest, latency, most_late))
-        longest--;
-    *period = longest;
+    do {
+        *period = longest;
+        longest = next_to_try(durations, count, longest, latency, most_late);
+    } while (longest < *period);
     return MSENSE_OK;
 }
 

@@ -74,8 +74,9 @@ static void pass_points(cursor *c, msense_learner *learner, msense_points *point
         pass(c, row, points->width * sizeof *row);
         if (c->source && !c->failed) {
             const float norm = learner->kernels->open_set->prepare(row, points->width, false, row);
-            c->failed = !(norm <= (metric == MSENSE_COSINE ? 2 : MSENSE_MOST_SQUARE / 4));
-            msense_put_point(points, msense_new_point(points), row, msense_norm_for(metric, norm));
+            c->failed = !(norm <= MSENSE_MOST_SQUARE / 4);
+            msense_put_point(points, msense_new_point(points), row,
+                             msense_norm_for(metric, row, points->width, norm));
         }
     }
 }

@@ -10,6 +10,9 @@ from msense import runtime
 from msense.arrays import Floats
 from msense.model import Model
 
+# Twice the longest length then adds 0.04 to a cosine distance, and ten times adds 0.42.
+_LENGTH_WEIGHT = 0.4
+
 
 def examples_of(rows: Floats, numbers: NDArray[Any]) -> tuple[Any, ...]:
     """As the bindings take them."""
@@ -53,4 +56,12 @@ def standardizing(rows: Floats) -> Model:
 def shifting(origin: Floats) -> Model:
     builder = native.builder_new(len(origin), 0)
     native.add_scale(builder, origin[np.newaxis], np.ones((1, len(origin))))
+    return Model(native.builder_finish(builder))
+
+
+def with_excess_length(scaler: Model, rows: Floats) -> Model:
+    """Adds the column of the polar metric, which is 0 for all of these rows."""
+    longest = float(np.linalg.norm(scaler.run(rows), axis=1).max())
+    builder = chain(scaler)
+    native.add_excess_length(builder, longest or 1, _LENGTH_WEIGHT)
     return Model(native.builder_finish(builder))

@@ -1,6 +1,5 @@
 """The scikit-learn face of open-world sensing."""
 
-from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
@@ -9,75 +8,37 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from msense import _native as native
-from msense import labels
 from msense.arrays import Floats
-from msense.classifiers import DNNClassifier
 from msense.files import PathLike
 from msense.model import Model
-from msense.open_world import embedding, naming, storage
+from msense.open_world import naming, storage
 from msense.open_world.calibration import Mask, held_out_novelty
-from msense.open_world.clusters import METRICS
 from msense.open_world.learner import Learner
-from msense.open_world.retraining import FixedRepresentation, Retraining
+from msense.open_world.retraining import Retraining
+from msense.open_world.settings import OpenWorldSettings
 from msense.open_world.tails import rejection_threshold
-from msense.settings import choose, configure, parameters, positive, whole, zero_for_none
-
-# With fewer features, directions alone tell too little apart.
-_LEAST_FOR_COSINE = 64
+from msense.settings import parameters
 
 
 @parameters
-class OpenWorldClassifier(ClassifierMixin, BaseEstimator):
+class OpenWorldClassifier(OpenWorldSettings, ClassifierMixin, BaseEstimator):
     """Answers `unknown_` for rows unlike its classes, and can go on to learn new ones.
 
     After `fit`, `embedding_` is the model that scales rows, `learner_` what judges them, and
-    `model_` a snapshot of both. docs/open-world.md has the methods.
-
-    Args:
-        method: "evm" for the Extreme Value Machine, which runs on a device. "openmax" and
-            "threshold" reject by the probabilities of a `network`, by default a `DNNClassifier`.
-        false_rejection: the share of new people's rows of known classes that may be called unknown.
-        queue_share: the share of them that is queued for clustering; at least `false_rejection`.
-        scaling: "whiten" (with that `shrinkage`, down to `dimensions`), "standardize" or "none".
-        metric: "cosine", "euclidean", or "auto" for the cosine from 64 dimensions on.
-        tail: the distances in a Weibull's fit, as a number or, for the EVM, a share. None gives
-            0.4 for the EVM and 20 for OpenMax, which lowers its `ranks` highest activations.
-        cover: a row is dropped if a kept one includes it with this probability; 1 keeps all.
-        average: move each kept row to the mean of those that it covers.
-        min_cluster: the rows that make a new class. `link` and `radius` bound its extent.
-        memory: all the bytes that the EVM may use, its `queue` of rows and `max_classes` included.
-        exemplars: for a network: None trains it anew on all rows so far, and a number trains only
-            its output layer, on that many herded rows of each old class.
-        unknown_label: None for "unknown" or, among numbers, -1 (or one below them, if that is one).
+    `model_` a snapshot of both. `OpenWorldSettings` describes the settings.
     """
-
-    method: str = "evm"
-    _: KW_ONLY
-    false_rejection: float = 0.05
-    queue_share: float = 0.3
-    scaling: str = "whiten"
-    shrinkage: float = 1
-    dimensions: int | None = None
-    metric: str = "auto"
-    tail: float | None = None
-    cover: float = 0.5
-    average: bool = True
-    min_cluster: int = 8
-    link: float = 0.11
-    radius: float = 0.5
-    memory: int = 2**26
-    queue: int = 512
-    max_classes: int = 256
-    network: Any = None
-    ranks: int = 10
-    exemplars: int | None = None
-    unknown_label: Any = None
-    random_state: int = 0
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """`groups` says whose each row is, so that the threshold is set on people held out in turn.
         Without it, runs of neighbouring rows are held out: keep each person's rows together."""
+        before = dict(vars(self))
+        try:
+            return self._fit(X, y, groups)
+        except BaseException:  # what a device has learnt must outlive a call that fails
+            self.__dict__ = before
+            raise
+
+    def _fit(self, X: Any, y: Any, groups: Any) -> Self:
         rows, y = validate_data(self, X, y, dtype=np.float32, order="C")
         check_classification_targets(y)
         classes, numbers = np.unique(y, return_inverse=True)
@@ -99,83 +60,9 @@ class OpenWorldClassifier(ClassifierMixin, BaseEstimator):
         on. It is needed where the embedding is itself trained, as a network's hidden layer is."""
         return self._calibrated(self._learning.novelty(self._embed(X)))
 
-    def _rates(self) -> tuple[float, float]:
-        rates = {"false_rejection": self.false_rejection, "queue_share": self.queue_share}
-        for name, rate in rates.items():
-            if positive(name, rate) >= 1:
-                raise ValueError(f"{name} must be below 1, not {rate!r}")
-        return self.false_rejection, max(rates.values())
-
     def _calibrated(self, scores: Floats) -> Self:
         self.learner_.set_thresholds(*(rejection_threshold(scores, r) for r in self._rates()))
         return self
-
-    def _trained(
-        self, rows: Floats, y: NDArray[Any], classes: NDArray[Any]
-    ) -> tuple[Model, Learner | Retraining]:
-        taught, numbers = np.unique(y, return_inverse=True)
-        width = min(zero_for_none("dimensions", self.dimensions) or rows.shape[1], rows.shape[1])
-        automatic = native.COSINE if width >= _LEAST_FOR_COSINE else native.EUCLIDEAN
-        metric = choose("metric", self.metric, {"auto": automatic, **METRICS})
-        scaler = self._scaler(rows, numbers, metric)
-        learner = self._learner(width, metric, classes)
-        learner.teach(scaler.run(rows), numbers, naming.names_of(taught, learner.label_type))
-        return scaler, learner
-
-    def _scaler(self, rows: Floats, numbers: NDArray[Any], metric: int) -> Model:
-        scaling = choose("scaling", self.scaling, {s: s for s in ("whiten", "standardize", "none")})
-        if scaling == "whiten":
-            config = configure(
-                native.whitening_defaults(),
-                shrinkage=self.shrinkage,
-                dimensions=self.dimensions or 0,
-                seed=whole("random_state", self.random_state),
-            )
-            return embedding.whitening(rows, numbers, config)
-        if self.dimensions is not None:
-            raise ValueError('dimensions needs scaling="whiten"')
-        if scaling == "standardize":
-            return embedding.standardizing(rows)
-        # Centring changes no Euclidean distance, and keeps their digits.
-        return embedding.shifting(rows.mean(axis=0) * np.float32(metric == native.EUCLIDEAN))
-
-    def _learner(self, width: int, metric: int, classes: NDArray[Any]) -> Learner | Retraining:
-        method = choose("method", self.method, {m: m for m in ("evm", "openmax", "threshold")})
-        label_type = naming.type_of(classes)
-        unknown = (
-            naming.default_unknown(classes) if self.unknown_label is None else self.unknown_label
-        )
-        names = [*naming.names_of(classes, label_type), *naming.names_of(unknown, label_type)]
-        if names[-1] in names[:-1]:
-            raise ValueError(f"y has the class {unknown!r}; give another unknown_label")
-        config = configure(
-            native.learner_defaults(width),
-            **{name: getattr(self, name) for name in ("cover", "average", "link", "radius")},
-            metric=metric,
-            label_type=label_type,
-            queue=self.queue,
-            min_cluster=self.min_cluster,
-            classes=max(whole("max_classes", self.max_classes), len(classes)),
-            name_bytes=64 * (1 + max(len(name.encode()) for name in names) // 64),
-            batch=16 if whole("memory", self.memory) >= 2**20 else 1,
-        )
-        if method == "evm" and self.tail is not None:
-            configure(
-                config, **{"tail_share" if positive("tail", self.tail) < 1 else "tail": self.tail}
-            )
-        native.learner_fit_budget(config, int(self.memory))
-        learner = Learner(config, names[-1])
-        if method == "evm":
-            return learner
-        network = self.network
-        if network is None:
-            network = DNNClassifier(class_weight="balanced", random_state=self.random_state)
-        tail = 20 if self.tail is None else whole("tail", self.tail)
-        openmax = (tail, whole("ranks", self.ranks)) if method == "openmax" else None
-        if self.exemplars is None:
-            return Retraining(network, learner, openmax)
-        exemplars = zero_for_none("exemplars", whole("exemplars", self.exemplars))
-        return FixedRepresentation(network, learner, openmax, exemplars=exemplars)
 
     @property
     def _learning(self) -> Learner | Retraining:
@@ -188,17 +75,13 @@ class OpenWorldClassifier(ClassifierMixin, BaseEstimator):
         return self._learning.snapshot(self.embedding_)
 
     @property
-    def _labels(self) -> NDArray[Any]:
-        return labels.decode(self._learning.names, self.learner_.label_type)
-
-    @property
     def classes_(self) -> NDArray[Any]:
         """Those of `fit` in order, and then the later ones as they came."""
-        return self._labels[:-1]
+        return self._learning.labels[:-1].copy()
 
     @property
     def unknown_(self) -> Any:
-        return self._labels[-1].item()
+        return self._learning.labels[-1].item()
 
     @property
     def threshold_(self) -> float:
@@ -231,7 +114,7 @@ class OpenWorldClassifier(ClassifierMixin, BaseEstimator):
     def observe(self, X: Any) -> NDArray[Any]:
         """As `predict`, and queues the unfamiliar rows. In a full queue they replace the oldest."""
         numbers = self._learning.observe(self._embed(X))
-        return self._labels[numbers]  # type: ignore[no-any-return]
+        return self._learning.labels[numbers]
 
     def discover(self, *, learn: bool = True) -> NDArray[Any]:
         """Clusters the queue, and returns the labels of the classes that it found.
@@ -247,8 +130,8 @@ class OpenWorldClassifier(ClassifierMixin, BaseEstimator):
 
     def partial_fit(self, X: Any, y: Any = None, classes: Any = None, groups: Any = None) -> Self:
         """Learns labelled rows of new or known classes. Without `y`, observes rows and discovers
-        classes among them, as often as the queue fills. The scaling and the thresholds stay as `fit`
-        or the first call set them. `classes` is not needed."""
+        classes among them, as often as the queue fills. The scaling and the thresholds stay as
+        `fit` or the first call set them. `classes` is not needed."""
         if "learner_" not in vars(self):
             return self.fit(X, y, groups)
         if y is not None:

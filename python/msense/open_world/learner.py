@@ -1,6 +1,7 @@
 """The learner that runs on a device, in a block of memory that never grows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from threading import Lock
 from typing import Any, Self
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from msense import _native as native
 from msense import runtime
 from msense.arrays import Floats
+from msense.labels import decode
 from msense.model import Model
 from msense.open_world.clusters import Numbers
 from msense.open_world.embedding import chain, examples_of
@@ -50,6 +52,7 @@ class Learner:
     def _change(self, function: Any, *arguments: Any) -> Any:
         with self._lock:
             self._snapshots.clear()
+            vars(self).pop("labels", None)
             return function(self._handle, *arguments)
 
     @classmethod
@@ -82,6 +85,11 @@ class Learner:
     def label_type(self) -> int:
         info = self.info  # which the config points into
         return int(info.config.label_type)
+
+    @cached_property
+    def labels(self) -> NDArray[Any]:
+        """The names, as their own type."""
+        return decode(self.names, self.label_type)
 
     @property
     def threshold(self) -> float:

@@ -13,10 +13,12 @@ from sklearn.base import clone
 from msense import _native as native
 from msense import runtime
 from msense.arrays import Floats
+from msense.labels import decode
 from msense.model import Model
 from msense.open_world.clusters import Numbers, find_clusters, herd
 from msense.open_world.embedding import chain, examples_of, first_stages, hidden_layer
 from msense.open_world.learner import Learner
+from msense.open_world.tails import rejection_threshold
 
 _NEW_NAMES = {
     native.LABEL_TEXT: lambda number: f"new {number}",
@@ -31,12 +33,21 @@ class Retraining:
     Args:
         clusterer: an untaught learner, which lends its settings and the scale of its margins.
         openmax: its (tail, ranks), or None for a threshold on the softmax.
+        rates: of rejecting and of queuing. A network that is trained again may be less sure than
+            the one that was calibrated, so the thresholds rise until its own rows keep to these.
     """
 
-    def __init__(self, network: Any, clusterer: Learner, openmax: tuple[int, int] | None) -> None:
+    def __init__(
+        self,
+        network: Any,
+        clusterer: Learner,
+        openmax: tuple[int, int] | None,
+        rates: tuple[float, float],
+    ) -> None:
         self.names = clusterer.names
         self.label_type = clusterer.label_type
-        self.threshold = self._queuing = 0.0
+        self._rates = rates
+        self._calibrated = self._least = (0.0, 0.0)  # thresholds
         self._network = network
         self._clusterer = clusterer
         self._openmax = openmax
@@ -44,6 +55,10 @@ class Retraining:
         self._queue: list[Floats] = []
         self._stale = False
         self._snapshots: dict[Any, Model] = {}
+
+    @property
+    def labels(self) -> NDArray[Any]:
+        return decode(self.names, self.label_type)
 
     @property
     def room(self) -> int:
@@ -84,10 +99,24 @@ class Retraining:
             native.add_softmax_over(builder, len(self._rows), native.LOG_SOFTMAX)
         self._scorer = Model(native.builder_finish(builder))
         self._stale = False
+        novelty = self.novelty(rows)
+        self._least = (
+            rejection_threshold(novelty, self._rates[0]),
+            rejection_threshold(novelty, self._rates[1]),
+        )
         return 1
 
     def set_thresholds(self, rejecting: float, queuing: float) -> None:
-        self.threshold, self._queuing = rejecting, queuing
+        self._calibrated = rejecting, queuing
+
+    @property
+    def threshold(self) -> float:
+        self.learn()
+        return max(self._calibrated[0], self._least[0])
+
+    @property
+    def _queuing(self) -> float:
+        return max(self._calibrated[1], self._least[1])
 
     def _scores(self, rows: Floats) -> Floats:
         self.learn()
