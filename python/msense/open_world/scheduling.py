@@ -8,15 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msense import _native as native
-from msense.settings import positive
+from msense.files import PathLike
+from msense.settings import positive, whole
+from msense.targets.device import Link, read_link
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Trace = Iterable[tuple[Any, float]]
-
-# Assumed: the middle of the 20 to 30 uJ that a short connection event is said to take.
-BLE_MICROJOULES = 25.0
 
 
 def _ticks(name: str, seconds: Any, tick: float, least: int = 1) -> NDArray[np.uint32]:
@@ -57,18 +56,26 @@ class Replay:
     energy_mj: float  # modelled
 
 
+def _transmission_mj(link: Link | PathLike, packet_bytes: int) -> float:
+    radio = link if isinstance(link, Link) else read_link(link)
+    event_uj = radio.base_mw * radio.round_trip_ms / 2  # a round trip takes two
+    bits_nj = radio.up_mw_per_mbps * 8 * whole("packet_bytes", packet_bytes)
+    return event_uj / 1e3 + bits_nj / 1e6
+
+
 def replay(
     trace: Trace,
     periods: Mapping[Any, float] | float,
     latency: float,
     *,
     tick: float = 1,
-    microjoules: float = BLE_MICROJOULES,
+    link: Link | PathLike = "ble",
+    packet_bytes: int = 20,
 ) -> Replay:
     """Samples a trace of (activity, seconds) at one period, or at that of the activity last seen.
 
-    The energy is `microjoules` for each transmission. It leaves out the events that keep a BLE
-    connection alive while nothing is sent.
+    The energy of a transmission is that of one connection event of the `link`, and of sending
+    `packet_bytes`. It leaves out the events that keep a connection alive while nothing is sent.
     """
     events = list(trace)
     if not events:
@@ -84,7 +91,7 @@ def replay(
         int(_ticks("latency", latency, tick, 0)),
     )
     on_time = 1 - (late + unseen) / len(events)
-    energy = sent * positive("microjoules", microjoules) / 1000
+    energy = sent * _transmission_mj(link, packet_bytes)
     return Replay(sent, lateness * tick, worst * tick, late, unseen, on_time, energy)
 
 
@@ -95,7 +102,8 @@ def compare_periods(
     *,
     share: float = 0.8,
     tick: float = 1,
-    microjoules: float = BLE_MICROJOULES,
+    link: Link | PathLike = "ble",
+    packet_bytes: int = 20,
 ) -> "pd.DataFrame":
     """Replays a trace with a fixed period of `latency`, with each activity's shortest duration in
     `history`, and with both kinds of `sensor_period`. Each is a row."""
@@ -113,7 +121,9 @@ def compare_periods(
     }
     events = list(trace)
     rows = {
-        name: asdict(replay(events, chosen, latency, tick=tick, microjoules=microjoules))
+        name: asdict(
+            replay(events, chosen, latency, tick=tick, link=link, packet_bytes=packet_bytes)
+        )
         | {"periods": chosen}
         for name, chosen in policies.items()
     }

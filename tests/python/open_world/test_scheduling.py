@@ -1,18 +1,22 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from msense.open_world import compare_periods, replay, sensor_period
+from msense.targets.device import read_link
 
 HISTORY = {"A": [5, 9, 11, 16, 19], "B": [3, 7, 15, 20, 23], "C": [10, 18, 23, 31, 39]}
 TRACE = [("C", 18), ("A", 11), ("B", 7), ("A", 11), ("C", 31)]
 
 
 def test_the_example_of_the_slides():
-    table = compare_periods(HISTORY, TRACE, 2, microjoules=20)
+    link = replace(read_link("ble"), base_mw=1, round_trip_ms=40, up_mw_per_mbps=50)
+    table = compare_periods(HISTORY, TRACE, 2, link=link, packet_bytes=25)
     assert table.loc["algorithm 1", "periods"] == {"A": 3, "B": 3, "C": 4}
     totals = table[["transmissions", "lateness", "late"]].to_numpy().tolist()
     assert totals[:3] == [[39, 2, 0], [12, 10, 2], [22, 5, 0]]
-    assert table.loc["algorithm 1", "energy_mj"] == pytest.approx(0.44)
+    assert table.loc["algorithm 1", "energy_mj"] == pytest.approx(22 * (0.02 + 0.01))
 
 
 def test_the_period_is_the_longest_that_is_never_late(rng):
