@@ -47,7 +47,7 @@ static void score_classes(const msense_call *call, const float *squares, float *
     for (size_t c = 0, start = 0; c < stage->out.width; start = ends[c++])
         scores[c] = -msense_distance_ratio(
             (msense_metric)stage->setting[METRIC].count,
-            call->kernels->open_set->least(squares + start, weights + start, ends[c] - start));
+            call->kernels->least_weighted(squares + start, weights + start, ends[c] - start));
 }
 
 static size_t run(const msense_call *call) {
@@ -74,7 +74,7 @@ static size_t run(const msense_call *call) {
                               .out_stride = count});
         for (size_t r = 0; r < rows; r++) {
             float *squares = dots + r * count;
-            call->kernels->open_set->square(norms[r], stage->table[NORMS].data, squares, count);
+            call->kernels->square_dots(norms[r], stage->table[NORMS].data, squares, count);
             score_classes(call, squares, call->out + (first + r) * stage->out.width);
         }
     }

@@ -17,8 +17,8 @@ static inline float msense_norm_for(msense_metric metric, const float *row, size
 static inline float msense_prepare(const msense_kernels *kernels, msense_metric metric,
                                    const float *row, size_t width, float *out) {
     out[width - 1] = row[width - 1];
-    const float norm = kernels->open_set->prepare(row, width - (metric == MSENSE_POLAR),
-                                                  metric != MSENSE_EUCLIDEAN, out);
+    const float norm = kernels->prepare_row(row, width - (metric == MSENSE_POLAR),
+                                            metric != MSENSE_EUCLIDEAN, out);
     return msense_norm_for(metric, out, width, norm);
 }
 
@@ -34,7 +34,7 @@ static inline float msense_distance_ratio(msense_metric metric, float ratio) {
 /* Leaves the `wanted` least values at the front. */
 static inline void msense_keep_least(const msense_kernels *kernels, float *values, size_t count,
                                      size_t wanted) {
-    const float limit = kernels->open_set->bound(values, count, wanted);
+    const float limit = kernels->bound_least(values, count, wanted);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         const float value = values[i];

@@ -42,8 +42,8 @@ static const float *survivals(const msense_call *call, const float *row) {
         hazards[c] = __builtin_sqrtf(square) / scales[c];
         shares[c] = 0.367879441F; /* 1 / e */
     }
-    call->kernels->open_set->power(hazards, call->stage->table[SHAPES].data, classes);
-    call->kernels->open_set->power(shares, hazards, classes);
+    call->kernels->raise_to(hazards, call->stage->table[SHAPES].data, classes);
+    call->kernels->raise_to(shares, hazards, classes);
     return shares;
 }
 

@@ -27,8 +27,7 @@ static bool has_unfamiliar_mean(msense_learner *learner, size_t cluster) {
     float *squares = learner->queue.squares;
     msense_dot_points(learner->kernels, msense_points_from(means, cluster), 1, &learner->vectors, 0,
                       count, squares, count);
-    learner->kernels->open_set->square(means->norms[cluster], learner->vectors.norms, squares,
-                                       count);
+    learner->kernels->square_dots(means->norms[cluster], learner->vectors.norms, squares, count);
     return msense_is_unfamiliar(learner, squares);
 }
 

@@ -36,9 +36,8 @@ static void find_nearest(const msense_clustering *work, const msense_points *poi
                               column, stride, work->dots, stride);
             for (size_t r = 0; r < rows; r++) {
                 const size_t later = msense_max(start, first + r + 1);
-                work->kernels->open_set->meet(&neighbours, first + r, later,
-                                              work->dots + r * stride + (later - column),
-                                              end - later);
+                work->kernels->meet(&neighbours, first + r, later,
+                                    work->dots + r * stride + (later - column), end - later);
             }
         }
     }
@@ -98,7 +97,7 @@ static void discount_chance(msense_clustering *work) {
     for (size_t c = 0; c < work->means.count; c++) {
         msense_get_point(&work->means, c, work->row);
         const float norm =
-            work->kernels->open_set->prepare(work->row, work->means.width, false, work->row);
+            work->kernels->prepare_row(work->row, work->means.width, false, work->row);
         work->means.norms[c] = norm - (work->spreads[c] - norm) / (float)(work->sizes[c] - 1);
     }
 }
@@ -120,8 +119,7 @@ static void measure(msense_clustering *work, const msense_points *points, msense
         const float *mean = msense_point(&work->means, c);
         for (size_t at = 0; at < points->width; at++)
             work->row[at] = point[at * MSENSE_PANEL] - mean[at * MSENSE_PANEL];
-        work->squares[i] =
-            work->kernels->open_set->prepare(work->row, points->width, false, work->row);
+        work->squares[i] = work->kernels->prepare_row(work->row, points->width, false, work->row);
         work->spreads[c] += work->squares[i] / (float)work->sizes[c];
     }
 }

@@ -148,14 +148,14 @@ msense_learner_info msense_learner_describe(const msense_learner *learner) {
 }
 
 bool msense_is_unfamiliar(const msense_learner *learner, const float *squares) {
-    const float least = learner->kernels->open_set->least(squares, learner->queuing.weights,
-                                                          learner->vectors.count);
+    const float least =
+        learner->kernels->least_weighted(squares, learner->queuing.weights, learner->vectors.count);
     return msense_distance_ratio(learner->config.metric, least) > learner->queuing.threshold;
 }
 
 static msense_verdict verdict_on(const msense_learner *learner, const float *squares) {
     const float *weights = learner->rejecting.weights;
-    const float least = learner->kernels->open_set->least(squares, weights, learner->vectors.count);
+    const float least = learner->kernels->least_weighted(squares, weights, learner->vectors.count);
     msense_verdict verdict = {MSENSE_UNKNOWN, msense_distance_ratio(learner->config.metric, least)};
     if (verdict.novelty > learner->rejecting.threshold)
         return verdict;
@@ -202,7 +202,7 @@ static msense_status judge(msense_learner *learner, msense_matrix rows, bool que
                           &learner->vectors, 0, count, learner->queue.squares, count);
         for (size_t r = 0; r < batch; r++) {
             float *squares = learner->queue.squares + r * count;
-            kernels->open_set->square(norms[r], learner->vectors.norms, squares, count);
+            kernels->square_dots(norms[r], learner->vectors.norms, squares, count);
             verdicts[first + r] = verdict_on(learner, squares);
             if (queuing && msense_is_unfamiliar(learner, squares))
                 enqueue(learner, learner->rows + r * rows.width, norms[r]);

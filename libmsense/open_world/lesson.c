@@ -40,7 +40,7 @@ static msense_weibull fit_tail(const msense_learner *learner, const msense_lesso
     const size_t tail =
         msense_min(count, learner->config.tail > 0 ? learner->config.tail : msense_max(share, 1));
     msense_keep_least(learner->kernels, squares, count, tail);
-    return learner->kernels->open_set->fit_weibull(squares, tail);
+    return learner->kernels->fit_weibull(squares, tail);
 }
 
 /* `squares` are those to each vector, and then to each labelled row. */
@@ -56,7 +56,7 @@ static void fit_row(const msense_learner *learner, msense_lesson *lesson, size_t
                                    : -1;
     uint32_t *covers =
         memset(lesson->covers + row * lesson->words, 0, lesson->words * sizeof *covers);
-    learner->kernels->open_set->mark(lesson->peers, size, limit, covers);
+    learner->kernels->mark_within(lesson->peers, size, limit, covers);
     covers[(row - own.start) / 32] |= 1U << (row - own.start) % 32;
 }
 
@@ -77,9 +77,9 @@ size_t msense_fit_rows(const msense_learner *learner, msense_lesson *lesson, siz
     span own = {0};
     for (size_t row = first; row < first + rows; row++) {
         float *squares = lesson->squares + (row - first) * stride;
-        kernels->open_set->square(points->norms[row], vectors->norms, squares, vectors->count);
-        kernels->open_set->square(points->norms[row], points->norms, squares + vectors->count,
-                                  lesson->labelled);
+        kernels->square_dots(points->norms[row], vectors->norms, squares, vectors->count);
+        kernels->square_dots(points->norms[row], points->norms, squares + vectors->count,
+                             lesson->labelled);
         own = row < own.end ? own : class_around(lesson, row);
         fit_row(learner, lesson, row, own, hazard, squares);
     }

@@ -59,7 +59,7 @@ msense_status msense_check_points(const msense_kernels *kernels, msense_matrix r
                                   float *spare, msense_error *error) {
     MSENSE_REQUIRE(rows.width == width, "rows must have %zu numbers, not %zu", width, rows.width);
     for (size_t row = 0; row < rows.rows; row++)
-        if (!(kernels->open_set->prepare(rows.data + row * width, width, false, spare) <=
+        if (!(kernels->prepare_row(rows.data + row * width, width, false, spare) <=
               MSENSE_MOST_SQUARE / 8))
             return MSENSE_FAIL(error, MSENSE_BAD_INPUT,
                                "row %zu has a NaN, an infinity or a length above 3e14", row);

@@ -73,7 +73,7 @@ static void pass_points(cursor *c, msense_learner *learner, msense_points *point
             msense_get_point(points, i, row);
         pass(c, row, points->width * sizeof *row);
         if (c->source && !c->failed) {
-            const float norm = learner->kernels->open_set->prepare(row, points->width, false, row);
+            const float norm = learner->kernels->prepare_row(row, points->width, false, row);
             c->failed = !(norm <= MSENSE_MOST_SQUARE / 4);
             msense_put_point(points, msense_new_point(points), row,
                              msense_norm_for(metric, row, points->width, norm));

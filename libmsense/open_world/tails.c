@@ -15,7 +15,7 @@ msense_status msense_fit_weibull(const float *values, size_t value_count,
     if (!copy)
         return msense_out_of_memory(error);
     msense_copy(copy, values, value_count);
-    *weibull = kernels->open_set->fit_weibull(copy, value_count);
+    *weibull = kernels->fit_weibull(copy, value_count);
     msense_pool_release(&pool);
     return MSENSE_OK;
 }
@@ -32,7 +32,7 @@ msense_status msense_rejection_threshold(const float *values, size_t value_count
      * keeps a whole number of gaps from rounding down. */
     const size_t gaps_above = (size_t)((double)(value_count + 1) * rate * (1 + 1e-7));
     const size_t rank = value_count + 1 - msense_min(msense_max(gaps_above, 1), value_count);
-    const float limit = kernels->open_set->bound(values, value_count, rank);
+    const float limit = kernels->bound_least(values, value_count, rank);
     *threshold = -INFINITY;
     for (size_t i = 0; i < value_count; i++)
         *threshold = values[i] <= limit && values[i] > *threshold ? values[i] : *threshold;

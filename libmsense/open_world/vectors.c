@@ -4,7 +4,7 @@
 #define LN_2 0.693147181F
 
 static float power(const msense_kernels *kernels, float base, float exponent) {
-    kernels->open_set->power(&base, &exponent, 1);
+    kernels->raise_to(&base, &exponent, 1);
     return base;
 }
 

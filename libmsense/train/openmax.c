@@ -27,7 +27,7 @@ static msense_weibull fit_furthest(const msense_kernels *kernels, msense_matrix 
     msense_keep_least(kernels, distances, rows.rows, tail);
     for (size_t i = 0; i < tail; i++)
         distances[i] = -distances[i];
-    return kernels->open_set->fit_weibull(distances, tail);
+    return kernels->fit_weibull(distances, tail);
 }
 
 static msense_status fit(msense_builder *builder, msense_training *training, size_t tail,

@@ -106,14 +106,3 @@ static void raise_to(float *bases, const float *exponents, size_t count) {
         vstore_up_to(bases + i, vexp(logs * vload_up_to(exponents + i, left), MAY_FUSE), left);
     }
 }
-
-static const msense_open_set_kernels open_set_kernels = {
-    .prepare = prepare_row,
-    .square = square_dots,
-    .least = least_weighted,
-    .mark = mark_within,
-    .meet = meet,
-    .bound = bound_least,
-    .fit_weibull = fit_weibull,
-    .power = raise_to,
-};

@@ -41,7 +41,7 @@ TEST_P(OpenSetKernels, FitWeibullsOfAnyLength) {
     for (size_t count = 3; count < 70; count++) {
         Floats values = positive(count);
         const msense_weibull expected = likeliest(values);
-        const msense_weibull fit = kernels->open_set->fit_weibull(values.data(), count);
+        const msense_weibull fit = kernels->fit_weibull(values.data(), count);
         EXPECT_NEAR(fit.shape / expected.shape, 1, 1e-4) << count;
         EXPECT_NEAR(fit.scale / expected.scale, 1, 1e-4) << count;
     }
@@ -74,8 +74,8 @@ TEST_P(OpenSetKernels, FindTheLeastAndMarkThoseWithin) {
             least = std::min(least, values[i] * weights[i]);
             expected[i / 32] |= static_cast<uint32_t>(values[i] <= values[0]) << i % 32;
         }
-        EXPECT_EQ(kernels->open_set->least(values.data(), weights.data(), count), least);
-        kernels->open_set->mark(values.data(), count, values[0], words.data());
+        EXPECT_EQ(kernels->least_weighted(values.data(), weights.data(), count), least);
+        kernels->mark_within(values.data(), count, values[0], words.data());
         EXPECT_EQ(words, expected);
     }
 }
