@@ -3,7 +3,7 @@
 ON_EACH_SIMD(Learning);
 
 TEST_P(Learning, RejectsThenDiscoversAndItsSnapshotAgrees) {
-    for (const msense_metric metric : {MSENSE_COSINE, MSENSE_EUCLIDEAN}) {
+    for (const msense_metric metric : {MSENSE_COSINE, MSENSE_EUCLIDEAN, MSENSE_POLAR}) {
         msense_learner_config config = Learner::small();
         config.simd = GetParam();
         config.metric = metric;
