@@ -28,11 +28,14 @@ target_compile_options(msense PRIVATE
   -Wall -Wextra -Wconversion -Wshadow -fno-math-errno -ffunction-sections -fdata-sections)
 target_link_libraries(msense PUBLIC m)
 
-if(MSENSE_PYTHON)
-  add_subdirectory(bindings/python)
-elseif(PROJECT_IS_TOP_LEVEL)
+if(PROJECT_IS_TOP_LEVEL)
   add_executable(msense-worker workers/process.c)
   target_link_libraries(msense-worker PRIVATE msense)
+endif()
+if(MSENSE_PYTHON)
+  add_subdirectory(bindings/python)
+  install(TARGETS msense-worker DESTINATION ${SKBUILD_SCRIPTS_DIR})
+elseif(PROJECT_IS_TOP_LEVEL)
   include(cmake/install.cmake)
 endif()
 

@@ -48,7 +48,7 @@ static job lay_out(const msense_stage *stage, uint64_t rows, size_t lanes, msens
                  (pixels == 1 || (j.conv.depth % 4 == 0 && stage->out.int8_count % 4 == 0));
     if (!j.in_place)
         j.tiling = msense_tiling_for(j.conv.geometry, lanes);
-    const size_t in_cache = lanes == 1 ? 4 : 96;
+    const size_t in_cache = lanes <= 2 ? 4 : 96;
     j.most_rows = !j.in_place                ? j.tiling.most_lines * j.tiling.most_columns
                   : rows * pixels < in_cache ? (size_t)(rows * pixels)
                                              : in_cache;
@@ -113,11 +113,16 @@ static void run_tile(const msense_call *call, const job *j, uint8_t *out) {
     const msense_conv *conv = &j->conv;
     if (j->float_weights) {
         msense_tile tile = j->tiling.tile;
-        call->kernels->dequantize(tile.input, (size_t)msense_tile_inputs(&tile) * conv->filters,
-                                  call->stage->in[0].zero, 1, j->float_tile);
-        tile.input = j->float_tile;
-        call->kernels->depthwise(&tile, j->float_weights,
-                                 j->float_weights + conv->depth * conv->filters, false, j->sums);
+        if (!msense_int8_depthwise(&tile, call->stage->in[0].zero,
+                                   call->stage->table[MSENSE_WEIGHTS].data,
+                                   call->stage->table[MSENSE_BIAS].data, j->sums)) {
+            call->kernels->dequantize(tile.input, (size_t)msense_tile_inputs(&tile) * conv->filters,
+                                      call->stage->in[0].zero, 1, j->float_tile);
+            tile.input = j->float_tile;
+            call->kernels->depthwise(&tile, j->float_weights,
+                                     j->float_weights + conv->depth * conv->filters, false,
+                                     j->sums);
+        }
         finish(call, (msense_matrix){j->sums, j->tiling.pixels, conv->filters}, 0, out,
                conv->filters);
         return;
@@ -135,8 +140,31 @@ static void run_tile(const msense_call *call, const job *j, uint8_t *out) {
     }
 }
 
+/* One row through a dense layer, which can take less time than laying out a job. */
+static bool ran_dense_row(const msense_call *call) {
+    const msense_stage *stage = call->stage;
+    const msense_geometry *g = stage->table[MSENSE_CONV_GEOMETRY].data;
+    const size_t filters = stage->setting[MSENSE_FILTERS].count;
+    if (call->rows != 1 || stage->setting[MSENSE_GROUPS].count != 1 ||
+        g->channels != stage->in[0].int8_count ||
+        (g->height.before | g->height.after | g->width.before | g->width.after) != 0)
+        return false;
+    msense_rounding rounding = msense_rounding_of(stage);
+    rounding.multipliers = stage->table[MULTIPLIERS].data;
+    msense_int8_row(call->kernels,
+                    &(msense_int8_product){1, stage->in[0].width, filters,
+                                           (const uint8_t *)call->in[0], 0, stage->in[0].zero,
+                                           stage->table[MSENSE_WEIGHTS].data,
+                                           stage->table[WEIGHT_SUMS].data,
+                                           stage->table[MSENSE_BIAS].data, call->scratch, NULL},
+                    &rounding, (uint8_t *)call->out);
+    return true;
+}
+
 static size_t run(const msense_call *call) {
     const msense_stage *stage = call->stage;
+    if (ran_dense_row(call))
+        return 1;
     msense_layout layout = msense_layout_over(call->scratch, call->kernels->lanes * sizeof(float));
     job j = lay_out(stage, call->rows, call->kernels->lanes, &layout);
     const size_t pixels = (size_t)msense_pixel_count(j.conv.geometry);
@@ -234,7 +262,8 @@ msense_status msense_add_conv_int8(msense_builder *builder, const msense_geometr
         const double scaled_bias = (double)bias.data[filter] / in.scale;
         const double given = has_steps ? steps.data[filter] : 0;
         MSENSE_REQUIRE(given >= 0, "steps must not be negative");
-        const double step = fabs(scaled_bias) < given * INT32_MAX ? given : own_step(weights, filter, scaled_bias);
+        const double step =
+            fabs(scaled_bias) < given * INT32_MAX ? given : own_step(weights, filter, scaled_bias);
         sums[filter] = (int32_t)round_filter(&conv, weights, filter, step, table);
         whole_bias[filter] = (int32_t)nearest(scaled_bias / step, -INT32_MAX, INT32_MAX);
         multipliers[filter] = (float)(in.scale * step / output->scale);
