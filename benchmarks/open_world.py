@@ -30,10 +30,10 @@ LEARNERS = {
     "naive retraining": {"method": "threshold"},
     "fixed representation": {"method": "threshold", "exemplars": 20},
 }
-SMALL = {"dimensions": 128, "memory": 80 * 1024, "queue": 48, "max_classes": 24}
+SMALL = {"dimensions": 128, "memory": 72 * 1024, "queue": 48, "max_classes": 24}
 REJECTORS = {
     "EVM": {},
-    "EVM in 80 KB": SMALL,
+    "EVM in 72 KB": SMALL,
     "EVM, cosine": {"metric": "cosine"},
     "EVM, Euclidean": {"metric": "euclidean"},
     "EVM, only standardised": {"scaling": "standardize"},
@@ -98,12 +98,12 @@ def count_discovered(
     y: np.ndarray, answers: np.ndarray, coming: np.ndarray, new: np.ndarray
 ) -> int:
     """The activities for which a new class has 70% purity and 50% recall."""
-    return sum(
-        np.sum((answers == label) & (y == activity))
-        >= max(0.7 * np.sum(answers == label), 0.5 * np.sum(y == activity))
-        for activity in coming
-        for label in new
-    )
+
+    def finds(label, activity) -> bool:
+        called, is_one = answers == label, y == activity
+        return np.sum(called & is_one) >= max(0.7 * called.sum(), 0.5 * is_one.sum())
+
+    return sum(any(finds(label, activity) for label in new) for activity in coming)
 
 
 def increments(
@@ -156,7 +156,7 @@ def study_wearer(split: Split) -> Iterator[dict]:
             heard = wearer & (split.clip < HEARD)
             yield {"case": name} | increments(start, split, order, heard, wearer & ~heard)
 
-    for name, settings in (LEARNERS | {"EVM in 80 KB": SMALL}).items():
+    for name, settings in (LEARNERS | {"EVM in 72 KB": SMALL}).items():
         start = split.fit(np.arange(1, 10), **settings)
         for order in class_orders():
             yield from wear(name, start, order)

@@ -14,7 +14,7 @@ import msense
 from msense.targets import run_program
 
 TARGET = "cortex-m4:ram=128K"
-SMALL = {"dimensions": 128, "memory": 80 * 1024, "queue": 48, "max_classes": 24}
+SMALL = {"dimensions": 128, "memory": 72 * 1024, "queue": 48, "max_classes": 24}
 NEW = {12: "running", 14: "cross trainer", 17: "rowing"}
 
 

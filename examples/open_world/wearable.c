@@ -18,8 +18,8 @@ enum { WINDOWS_BETWEEN_SEARCHES = 30 };
 enum { IDLE = 500000, STEP = 100000 };
 
 static uint8_t model_memory[4 << 10];
-static uint8_t workspace[38 << 10];
-static uint8_t learner_memory[80 << 10];
+static uint8_t workspace[48 << 10];
+static uint8_t learner_memory[72 << 10];
 
 static bool write_line(const char *text) {
     return board_write(text, __builtin_strlen(text)) && board_write("\n", 1);

@@ -9,6 +9,11 @@ static size_t batch_for(uint64_t rows, size_t lanes) {
     return lanes == 1 ? 1 : rows < 48 ? (size_t)rows : 48;
 }
 
+static msense_metric metric_of(const msense_stage *stage) {
+    /* NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): the check has seen to that */
+    return (msense_metric)stage->setting[METRIC].count;
+}
+
 static size_t vector_count(const msense_stage *stage) {
     return stage->table[NORMS].size / 4;
 }
@@ -46,7 +51,7 @@ static void score_classes(const msense_call *call, const float *squares, float *
     const uint32_t *ends = stage->table[ENDS].data;
     for (size_t c = 0, start = 0; c < stage->out.width; start = ends[c++])
         scores[c] = -msense_distance_ratio(
-            (msense_metric)stage->setting[METRIC].count,
+            metric_of(stage),
             call->kernels->least_weighted(squares + start, weights + start, ends[c] - start));
 }
 
@@ -62,8 +67,8 @@ static size_t run(const msense_call *call) {
         const size_t rows = msense_min(batch, call->rows - first);
         for (size_t r = 0; r < rows; r++)
             norms[r] =
-                msense_prepare(call->kernels, (msense_metric)stage->setting[METRIC].count,
-                               call->in[0] + (first + r) * width, width, prepared + r * width);
+                msense_prepare(call->kernels, metric_of(stage), call->in[0] + (first + r) * width,
+                               width, prepared + r * width);
         call->kernels->multiply(
             &(msense_product){.rows = rows,
                               .depth = width,

@@ -104,7 +104,7 @@ size_t msense_learner_learn_within(msense_learner *learner, uint64_t idle, uint6
     for (uint32_t then = clock ? clock() : 0; step <= idle && msense_learner_learn(learner, 1) > 0;
          taken++) {
         const uint32_t now = clock ? clock() : 0;
-        const uint64_t spent = clock ? (uint32_t)(now - then) : step;
+        const uint64_t spent = clock ? now - then : step;
         idle -= spent < idle ? spent : idle;
         step = spent > step ? spent : step;
         then = now;

@@ -28,16 +28,16 @@ static void find_nearest(const msense_clustering *work, const msense_points *poi
     }
     for (size_t start = 0; start < points->count; start += SPAN) {
         const size_t end = msense_min(start + SPAN, points->count);
-        for (size_t first = 0, rows; first < end; first += rows) {
-            rows = msense_rows_at(first, end, work->batch);
+        for (size_t first = 0, row_count; first < end; first += row_count) {
+            row_count = msense_rows_at(first, end, work->batch);
             const size_t column = msense_max(start, first - first % MSENSE_PANEL);
-            const size_t stride = end - column;
-            msense_dot_points(work->kernels, msense_points_from(points, first), rows, points,
-                              column, stride, work->dots, stride);
-            for (size_t r = 0; r < rows; r++) {
+            const size_t count = end - column;
+            msense_dot_points(work->kernels, msense_points_from(points, first), row_count, points,
+                              column, count, work->dots, count);
+            for (size_t r = 0; r < row_count; r++) {
                 const size_t later = msense_max(start, first + r + 1);
                 work->kernels->meet(&neighbours, first + r, later,
-                                    work->dots + r * stride + (later - column), end - later);
+                                    work->dots + r * count + (later - column), end - later);
             }
         }
     }

@@ -192,15 +192,15 @@ static msense_status judge(msense_learner *learner, msense_matrix rows, bool que
     MSENSE_REQUIRE(verdict_count >= rows.rows, "verdicts must have room for each row");
     MSENSE_TRY(msense_check_points(kernels, rows, learner->config.width, learner->rows, error));
     for (size_t first = 0; first < rows.rows; first += learner->config.batch) {
-        const size_t batch = msense_min(learner->config.batch, rows.rows - first);
+        const size_t row_count = msense_min(learner->config.batch, rows.rows - first);
         float norms[MSENSE_PANEL];
-        for (size_t r = 0; r < batch; r++)
+        for (size_t r = 0; r < row_count; r++)
             norms[r] = msense_prepare(kernels, learner->config.metric,
                                       rows.data + (first + r) * rows.width, rows.width,
                                       learner->rows + r * rows.width);
-        msense_dot_points(kernels, msense_by_rows(learner->rows, rows.width), batch,
+        msense_dot_points(kernels, msense_by_rows(learner->rows, rows.width), row_count,
                           &learner->vectors, 0, count, learner->queue.squares, count);
-        for (size_t r = 0; r < batch; r++) {
+        for (size_t r = 0; r < row_count; r++) {
             float *squares = learner->queue.squares + r * count;
             kernels->square_dots(norms[r], learner->vectors.norms, squares, count);
             verdicts[first + r] = verdict_on(learner, squares);

@@ -129,7 +129,8 @@ void msense_settle_class(msense_learner *learner, msense_lesson *lesson) {
         next = 0;
         for (size_t row = own.start; row < own.end; row++) {
             uint32_t *support = &lesson->extremes[row].support;
-            if (*support == most && (*support = count_uncovered(lesson, row, words)) == most) {
+            *support = *support == most ? count_uncovered(lesson, row, words) : *support;
+            if (*support == most) {
                 keep_row(learner, lesson, own, row);
                 for (size_t i = 0; i < words; i++)
                     lesson->uncovered[i] &= ~lesson->covers[row * lesson->words + i];

@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 
-/* From the end of a duration to the first sample at or after it. */
+/* From the end of a duration to the first sample at or after it. No period is 0. */
 static uint32_t overshoot(uint32_t duration, uint32_t period) {
-    return (period - duration % period) % period;
+    return (period - duration % period) % period; /* NOLINT(clang-analyzer-core.DivideZero) */
 }
 
 /* The period itself if few enough are late. Otherwise the longest that could be on time for one of

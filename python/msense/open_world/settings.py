@@ -26,7 +26,7 @@ class OpenWorldSettings:
 
     Args:
         method: "evm" for the Extreme Value Machine, which runs on a device. "openmax" and
-            "threshold" reject by the probabilities of a `network`, by default a `DNNClassifier`.
+            "threshold" reject by the probabilities of a `network`, which is a `DNNClassifier`.
         false_rejection: the share of new people's rows of known classes that may be called unknown.
         queue_share: the share of them that is queued for clustering; at least `false_rejection`.
         scaling: "whiten" (with that `shrinkage`, down to `dimensions`), "standardize" or "none".
@@ -139,6 +139,8 @@ class OpenWorldSettings:
         network = self.network
         if network is None:
             network = DNNClassifier(class_weight="balanced", random_state=self.random_state)
+        if not isinstance(network, DNNClassifier):
+            raise ValueError(f"network must be a DNNClassifier, not {network!r}")
         tail = 20 if self.tail is None else whole("tail", self.tail)
         openmax = (tail, whole("ranks", self.ranks)) if method == "openmax" else None
         if self.exemplars is None:

@@ -11,7 +11,7 @@ TEST_P(Learning, RejectsThenDiscoversAndItsSnapshotAgrees) {
         const Learner learner(config);
         EXPECT_EQ(learner.name_of(2), "?");
         learner.discover_two();
-        EXPECT_EQ(msense_learner_learn(learner, SIZE_MAX), 26);
+        ASSERT_EQ(msense_learner_learn(learner, SIZE_MAX), 26);
         EXPECT_EQ(learner.info().queued, 3);
         const std::vector<std::string> names = {"sit", "walk", "new 1", "new 2", "?"};
         for (size_t number = 0; number < names.size(); number++)

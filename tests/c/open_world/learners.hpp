@@ -23,8 +23,10 @@ struct Learner {
     // Rows around a point on one axis, for blobs 0 to 4, or on its other side.
     static Floats blob(size_t number, size_t rows) {
         Floats values = noise(rows * width, 0.5F);
-        for (size_t row = 0; row < rows; row++)
+        for (size_t row = 0; row < rows; row++) {
+            values[row * width + width - 1] /= 20; // which the polar metric does not scale
             values[row * width + number % width] += number < width ? 10 : -10;
+        }
         return values;
     }
 
@@ -63,8 +65,8 @@ struct Learner {
             std::ranges::copy(blob(blobs[i], 21), std::back_inserter(rows));
             labels.insert(labels.end(), 21, static_cast<int32_t>(i));
         }
-        const msense_examples examples = {matrix(rows, width), labels.data(), labels.size(),
-                                          blobs.size()};
+        const msense_examples examples = {
+            matrix(rows, width), labels.data(), labels.size(), blobs.size(), nullptr, nullptr, {}};
         return msense_learner_teach(learner, &examples, names.data(), names.size(), &context,
                                     &error);
     }

@@ -170,7 +170,7 @@ def test_slices_of_idle_time_end_in_the_same_state(blobs):
         *({"method": "svm"}, {"false_rejection": 5}, {"queue_share": 0}, {"scaling": None}),
         *({"shrinkage": 0}, {"dimensions": 2.5}, {"metric": "l1"}, {"tail": 2.5}, {"cover": 2}),
         *({"min_cluster": 1}, {"link": -1}, {"memory": 1000}, {"queue": 10**6}),
-        *({"unknown_label": "sit"}, {"exemplars": 5}),
+        *({"unknown_label": "sit"}, {"exemplars": 5}, {"network": "svm", "method": "openmax"}),
     ],
     ids=str,
 )
