@@ -9,6 +9,7 @@
 %include <stdint.i>
 %include "typemaps.i"
 %include "planning_typemaps.i"
+%include "open_world.i"
 
 %rename("%(regex:/^(msense_|MSENSE_)?(.*)/\\2/)s") "";
 
@@ -82,5 +83,9 @@ struct msense_remote {};
 %include "msense/form.h"
 %include "msense/compress.h"
 %include "msense/container.h"
+%include "msense/open_set.h"
+%include "msense/clusters.h"
+%include "msense/learner.h"
+%include "msense/sensor_period.h"
 %include "msense/remote.h"
 %include "planning.i"

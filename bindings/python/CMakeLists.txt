@@ -8,7 +8,7 @@ add_custom_command(
   COMMAND ${SWIG_EXECUTABLE} -python -builtin -threads -Werror -o wrapper.c
           -I${PROJECT_SOURCE_DIR}/include -I${CMAKE_CURRENT_SOURCE_DIR}
           ${PROJECT_SOURCE_DIR}/bindings/msense.i
-  DEPENDS ../msense.i ../planning.i typemaps.i planning_typemaps.i ${headers})
+  DEPENDS ../msense.i ../planning.i typemaps.i planning_typemaps.i open_world.i ${headers})
 
 python_add_library(_native MODULE WITH_SOABI wrapper.c arrays.c callbacks.c planning.c rows.c
                    threads.c)

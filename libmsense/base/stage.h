@@ -63,6 +63,10 @@ enum {
     MSENSE_CONV_INT8_ID = 82,
     MSENSE_SUM_INT8_ID = 83,
     MSENSE_SMALL_FOREST_ID = 84,
+
+    MSENSE_EXTREME_ID = 112,
+    MSENSE_OPENMAX_ID = 113,
+    MSENSE_REJECT_ID = 114,
 };
 
 typedef struct msense_kernels msense_kernels;

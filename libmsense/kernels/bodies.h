@@ -26,6 +26,7 @@
 #include "kernels/body/forest.h"
 #include "kernels/body/mixture.h"
 #include "kernels/body/multiply.h"
+#include "kernels/body/neighbours.h"
 #include "kernels/body/packed.h"
 #include "kernels/body/plp.h"
 #include "kernels/body/quantize.h"
@@ -33,6 +34,7 @@
 #include "kernels/body/running.h"
 #include "kernels/body/spectra.h"
 #include "kernels/body/summary.h"
+#include "kernels/body/weibull.h"
 #include "kernels/body/yin.h"
 
 #ifndef MSENSE_INFERENCE_ONLY
@@ -102,6 +104,14 @@ const msense_kernels KERNELS = {
     .score_mixtures = score_mixtures,
     .similarity = similarity,
     .forest = forest,
+    .prepare_row = prepare_row,
+    .square_dots = square_dots,
+    .least_weighted = least_weighted,
+    .mark_within = mark_within,
+    .meet = meet,
+    .bound_least = bound_least,
+    .fit_weibull = fit_weibull,
+    .raise_to = raise_to,
 #ifndef MSENSE_INFERENCE_ONLY
     .training = &training_kernels,
 #endif

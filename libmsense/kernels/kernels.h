@@ -10,6 +10,7 @@
 #include "kernels/features.h"
 #include "kernels/int8.h"
 #include "kernels/network.h"
+#include "kernels/open_set.h"
 #include "kernels/packed.h"
 #include "kernels/training.h"
 
@@ -92,6 +93,24 @@ struct msense_kernels {
     void (*similarity)(const msense_similarity *similarity, const float *row, size_t width,
                        const float *squared_norms, float *dots, size_t count);
     void (*forest)(const msense_trees *trees, msense_matrix rows, float *out);
+    /* Copies a row, scaled to length 1 if `unit`. Returns the squared length that it had. */
+    float (*prepare_row)(const float *row, size_t width, bool unit, float *out);
+    /* Turns a row's dot products with points into squares, in place. Norms are squared lengths. */
+    void (*square_dots)(float own_norm, const float *norms, float *dots, size_t count);
+    /* The least value x weight, up to MSENSE_MOST_SQUARE. A NaN is passed over. */
+    float (*least_weighted)(const float *values, const float *weights, size_t count);
+    /* Sets bit i of the zeroed words where values[i] is at most the limit. */
+    void (*mark_within)(const float *values, size_t count, float limit, uint32_t *words);
+    /* Offers `point` and each of `count` points from `first` on to each other as neighbours, given
+     * their dot products. Of equally near ones, the earlier offer stands. */
+    void (*meet)(const msense_neighbours *neighbours, size_t point, size_t first, const float *dots,
+                 size_t count);
+    /* A limit that the `wanted` least values keep to, and no others unless they tie with one. */
+    float (*bound_least)(const float *values, size_t count, size_t wanted);
+    /* As msense_fit_weibull. Overwrites the values. */
+    msense_weibull (*fit_weibull)(float *values, size_t count);
+    /* base ^ exponent, in place, for bases of 0 or more. It saturates near 1e-35 and 1e38. */
+    void (*raise_to)(float *bases, const float *exponents, size_t count);
 
     /* NULL where MSENSE_INFERENCE_ONLY is defined. */
     const msense_training_kernels *training;

@@ -22,6 +22,9 @@ enum {
 };
 enum { MSENSE_HEADER_WORDS = MSENSE_DIMENSION_WORDS + MSENSE_MAX_DIMENSIONS };
 
+/* Continues an Adler-32 checksum, which starts at 1. */
+uint32_t msense_adler(uint32_t so_far, const void *data, size_t size);
+
 /* Adler-32 of a file of at least a header's size. */
 uint32_t msense_checksum(const void *file, size_t size);
 

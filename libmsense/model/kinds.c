@@ -4,6 +4,7 @@
 #include "msense/features.h"
 #include "msense/filters.h"
 #include "msense/offload.h"
+#include "msense/open_set.h"
 #include "msense/signal.h"
 
 /* clang-format off */
@@ -62,5 +63,9 @@ const msense_stage_kind *const msense_all_stages[] = {
     &msense_conv_int8_stage,
     &msense_sum_int8_stage,
     &msense_small_forest_stage,
+
+    &msense_extreme_stage,
+    &msense_openmax_stage,
+    &msense_reject_stage,
     NULL,
 };

@@ -10,7 +10,7 @@ from msense.runtime import simd_levels, use_simd
 from msense.stream import Decision
 
 if TYPE_CHECKING:
-    from msense import compress, layers, presets
+    from msense import compress, layers, open_world, presets
     from msense.augmentation import Augmented
     from msense.classifiers import (
         DNNClassifier,
@@ -55,6 +55,7 @@ if TYPE_CHECKING:
     )
     from msense.networks import NetworkClassifier, NetworkRegressor, fine_tune
     from msense.offloading import cut, share, share_classes, split
+    from msense.open_world import OpenWorldClassifier
     from msense.planning import App, fit_rates, plan
     from msense.selection import SelectFeatures
     from msense.study import Report, compare
@@ -86,6 +87,7 @@ __all__ = [
     "NetworkRegressor",
     "Normalize",
     "Notch",
+    "OpenWorldClassifier",
     "Pitch",
     "Reference",
     "Report",
@@ -115,6 +117,7 @@ __all__ = [
     "layers",
     "load",
     "load_dataset",
+    "open_world",
     "plan",
     "presets",
     "read_signal",
@@ -138,12 +141,13 @@ _DEFERRED = (
     "augmentation",
     "conversion",
     "networks",
+    "open_world",
     "study",
 )
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("compress", "layers", "presets"):
+    if name in ("compress", "layers", "open_world", "presets"):
         return import_module(f"msense.{name}")
     for submodule in _DEFERRED if name in __all__ else ():
         module = import_module(f"msense.{submodule}")

@@ -1,6 +1,7 @@
 // Small models that between them hold every kind of stage.
 #pragma once
 
+#include "open_world/learners.hpp"
 #include "support.hpp"
 
 extern "C" {
@@ -307,6 +308,8 @@ inline std::vector<Specimen> specimens() {
             {"classifier",
              build(5, 0, [&](auto *builder) { EXPECT_OK(train(builder, &examples, &context)); }),
              false});
+    for (const Model &model : open_set_models(examples))
+        all.push_back({"open set", model, false});
     return all;
 }
 

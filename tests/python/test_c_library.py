@@ -14,7 +14,8 @@ import msense
 ROOT = Path(__file__).parents[2]
 FLOORS = [
     *(["base"], ["kernels"], ["signal"], ["features"], ["classifiers"], ["model"]),
-    ["train", "plan", "remote", "offload"],
+    ["train", "plan", "remote", "offload", "open_world"],
+    ["compress"],
 ]
 
 

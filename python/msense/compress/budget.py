@@ -36,7 +36,9 @@ class Budget:
 
     def measure(self, model: Model) -> dict[str, Any]:
         footprint = model.footprint(self.example, self.target)
-        ms, _ = read_processor(find(self.target).processor).cost(footprint.cost)
+        ms = footprint.cost / 1e6
+        if footprint.kind == "counted":
+            ms, _ = read_processor(find(self.target).processor or "").cost(footprint.cost)
         costs = {"model_bytes": model.nbytes, "working_bytes": footprint.ram, "latency_ms": ms}
         return costs | {
             "latency_kind": "measured" if footprint.kind == "measured" else "modelled",
