@@ -3,15 +3,17 @@
     python benchmarks/compression.py DATA_FOLDER [STUDY ...]
 
 Accuracy is a mean over folds with the groups kept apart, and over seeds. Bytes and times are those
-of the classifier's stages, which are timed in C, one row at a time. Beside each network stands one
-of the same kind and bytes, trained from scratch.
+of the classifier's stages, which are timed in C, one row at a time. Beside each network stands the
+widest of the same kind that is no larger, trained from scratch and quantised to int8.
 """
 
 import sys
 import time
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -67,28 +69,30 @@ class Study:
         classifier = classifier_of(model)
         return len(classifier.to_bytes(huffman=True)) if self.stored else classifier.nbytes
 
-    def width_for(self, model, X, y) -> int:
-        """The widest network that is no larger, or the narrowest."""
-        few = np.unique(y, return_index=True)[1]
-        low, high = 1, self.width
-        while low < high:
-            width = (low + high + 1) // 2
-            fits = self.size(self.train(X[few], y[few], 0, width, epochs=1)) <= self.size(model)
-            low, high = (width, high) if fits else (low, width - 1)
-        return low
+    def scratch(self, X, y, seed: int, width: int, **settings):
+        return quantize(self.train(X, y, seed, width, **settings), X)
 
     def rows(self, folder: Path, from_scratch: bool = True) -> dict[str, dict[str, float]]:
         X, y, groups = self.data(folder)
         methods, from_scratch = self.methods, from_scratch and self.width is not None
+
+        @cache
+        def size_at(width: int) -> int:
+            return self.size(self.scratch(X[::5], y[::5], 0, width, epochs=1))
+
+        def widest_within(size: int) -> int:
+            return max(bisect_right(range(1, self.width + 1), size, key=size_at), 1)
 
         def one_fold(split):
             seed, train, test = split
             known = X[train], y[train]
             original = self.train(*known, seed, self.width)
             models = [original, *(how(original, *known) for how in methods.values())]
-            widths = [self.width_for(model, *known) for model in models] if from_scratch else []
-            narrow = {width: self.train(*known, seed, width) for width in set(widths[1:])}
-            scratch = [narrow[width] for width in widths[1:]]
+            scratch = []
+            if from_scratch:
+                widths = [widest_within(self.size(model)) for model in models[1:]]
+                narrow = {width: self.scratch(*known, seed, width) for width in set(widths)}
+                scratch = [narrow[width] for width in widths]
             return models, [100 * np.mean(m.predict(X[test]) == y[test]) for m in models + scratch]
 
         with ThreadPoolExecutor(2) as pool:
@@ -279,9 +283,7 @@ def main(folder: str, *names: str) -> None:
             layers_alone()
             continue
         rows = STUDIES[name].rows(Path(folder))
-        print(
-            "| method | bytes | smaller | stored | smaller | us | faster | accuracy | from scratch |"
-        )
+        print("| method | bytes | smaller | stored | smaller | us | faster | accuracy | scratch |")
         for method, row in rows.items():
             gain = {key: rows["original"][key] / row[key] for key in ("bytes", "us")}
             print(

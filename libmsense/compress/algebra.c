@@ -38,28 +38,15 @@ static void reduce(double *a, size_t n, double *diagonal, double *beside, double
     }
 }
 
-static void gather_reflections(const double *a, size_t n, double *vectors) {
-    memset(vectors, 0, n * n * sizeof *vectors);
-    for (size_t row = 0; row < n; row++) {
-        vectors[row * n + row] = 1;
-        for (size_t k = row; k-- > 0;) {
-            const double *normal = a + k * n + k + 1;
-            double *part = vectors + row * n + k + 1;
-            msense_add_multiple(part, -2 * msense_dot(part, normal, n - k - 1), normal, n - k - 1);
-        }
-    }
-}
-
-static void rotate(double *restrict first, double *restrict second, double c, double s, size_t n) {
-    for (size_t i = 0; i < n; i++) {
-        const double x = first[i];
-        first[i] = c * x + s * second[i];
-        second[i] = c * second[i] - s * x;
-    }
-}
+/* A rotation of one row and the next. */
+typedef struct msense_turn {
+    double cosine;
+    double sine;
+    size_t row;
+} turn;
 
 /* One step on the rows from `start` to `last`, which chases a bulge down the diagonal. */
-static void step(double *d, double *e, size_t start, size_t last, double *vectors, size_t n) {
+static void step(double *d, double *e, size_t start, size_t last, turn *turns) {
     const double half = (d[last - 1] - d[last]) / 2;
     const double square = e[last - 1] * e[last - 1];
     const double root = sqrt(half * half + square);
@@ -79,33 +66,69 @@ static void step(double *d, double *e, size_t start, size_t last, double *vector
             bulge = s * e[k + 1];
             e[k + 1] *= c;
         }
-        rotate(vectors + k * n, vectors + (k + 1) * n, c, s, n);
+        *turns++ = (turn){c, s, k};
     }
 }
 
-void msense_eigen(double *matrix, size_t n, double *values, double *vectors) {
+msense_status msense_find_eigenvalues(msense_eigen *eigen, msense_pool *pool, msense_error *error) {
+    const size_t n = eigen->n;
+    const uint64_t most_turns = 3 * (uint64_t)n * n + 100; /* it takes about a third of that */
+    double *values = eigen->values = MSENSE_TAKE(pool, double, 3 * (uint64_t)n);
+    eigen->places = MSENSE_TAKE(pool, size_t, n);
+    eigen->turns = msense_pool_take_unzeroed(pool, most_turns, sizeof(turn));
+    if (!eigen->turns)
+        return msense_out_of_memory(error);
     double *beside = values + n;
-    const double negligible = 1e-15 * sqrt(msense_dot(matrix, matrix, n * n));
-    reduce(matrix, n, values, beside, values + 2 * n);
-    gather_reflections(matrix, n, vectors);
+    const double negligible = 1e-15 * sqrt(msense_dot(eigen->matrix, eigen->matrix, n * n));
+    reduce(eigen->matrix, n, values, beside, values + 2 * n);
+    eigen->turn_count = 0;
     for (size_t last = n - 1; last > 0;) {
         size_t start = last;
         while (start > 0 && fabs(beside[start - 1]) > negligible)
             start--;
-        if (start == last)
-            last--;
-        else
-            step(values, beside, start, last, vectors, n);
+        MSENSE_REQUIRE(eigen->turn_count + last - start <= most_turns, "the SVD did not converge");
+        if (start < last)
+            step(values, beside, start, last, eigen->turns + eigen->turn_count);
+        eigen->turn_count += last - start;
+        last -= start == last;
     }
     for (size_t i = 0; i < n; i++) {
-        size_t largest = i;
-        for (size_t k = i; k < n; k++)
-            largest = values[k] > values[largest] ? k : largest;
-        if (largest == i)
-            continue;
-        const double value = values[largest];
-        values[largest] = values[i];
-        values[i] = value;
-        rotate(vectors + i * n, vectors + largest * n, 0, 1, n);
+        const double value = values[i];
+        size_t rank = i;
+        for (; rank > 0 && values[rank - 1] < value; rank--) {
+            values[rank] = values[rank - 1];
+            eigen->places[rank] = eigen->places[rank - 1];
+        }
+        values[rank] = value;
+        eigen->places[rank] = i;
+    }
+    return MSENSE_OK;
+}
+
+static void turn_back(turn t, double *restrict first, double *restrict second, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const double x = first[i];
+        first[i] = t.cosine * x - t.sine * second[i];
+        second[i] = t.cosine * second[i] + t.sine * x;
+    }
+}
+
+void msense_find_eigenvectors(const msense_eigen *eigen, size_t count, double *vectors,
+                              double *work) {
+    const size_t n = eigen->n;
+    memset(vectors, 0, n * count * sizeof *vectors);
+    for (size_t i = 0; i < count; i++)
+        vectors[eigen->places[i] * count + i] = 1;
+    for (size_t i = eigen->turn_count; i-- > 0;) {
+        const turn t = eigen->turns[i];
+        turn_back(t, vectors + t.row * count, vectors + (t.row + 1) * count, count);
+    }
+    for (size_t k = n; k-- > 0;) {
+        const double *normal = eigen->matrix + k * n;
+        memset(work, 0, count * sizeof *work);
+        for (size_t row = k + 1; row < n; row++)
+            msense_add_multiple(work, normal[row], vectors + row * count, count);
+        for (size_t row = k + 1; row < n; row++)
+            msense_add_multiple(vectors + row * count, -2 * normal[row], work, count);
     }
 }

@@ -2,11 +2,26 @@
 #ifndef MSENSE_COMPRESS_ALGEBRA_H
 #define MSENSE_COMPRESS_ALGEBRA_H
 
-#include "base/portable.h"
+#include "base/pool.h"
 
-/* Of a symmetric n x n matrix, which is overwritten: the eigenvalues, largest first, and their unit
- * vectors as rows. `values` needs room for 3n. */
-void msense_eigen(double *matrix, size_t n, double *values, double *vectors);
+/* A symmetric n x n matrix on its way to eigenvectors. Usually few of those are wanted, so the
+ * steps that lead to them are kept, and taken back for just those. */
+typedef struct msense_eigen {
+    size_t n;
+    double *matrix; /* overwritten */
+    double *values; /* largest first */
+    size_t *places; /* where each lay on the diagonal */
+    struct msense_turn *turns;
+    size_t turn_count;
+} msense_eigen;
+
+/* Fills in all but `n` and `matrix`, from the pool. */
+msense_status msense_find_eigenvalues(msense_eigen *eigen, msense_pool *pool, msense_error *error);
+
+/* Writes the unit vectors of the first `count` values, as the columns of an n x count matrix.
+ * `work` needs room for `count`. */
+void msense_find_eigenvectors(const msense_eigen *eigen, size_t count, double *vectors,
+                              double *work);
 
 double msense_dot(const double *a, const double *b, size_t count);
 

@@ -23,8 +23,7 @@ typedef struct unfolded {
     size_t rows;
     size_t columns;
     size_t short_side; /* the smaller of those two */
-    double *vectors;   /* the singular vectors of the short side, as rows */
-    double *energies;  /* the squares of the singular values */
+    msense_eigen gram; /* whose values are the squares of the singular ones */
     double *line;
 } unfolded;
 
@@ -67,8 +66,6 @@ static msense_status decompose(msense_rewrite *r, unfolded *u, msense_error *err
                    "a layer to factorize has at most %zu inputs or outputs",
                    (size_t)LONGEST_SHORT_SIDE);
     double *gram = MSENSE_TAKE(&r->scratch, double, n *n);
-    u->vectors = MSENSE_TAKE(&r->scratch, double, n *n);
-    u->energies = MSENSE_TAKE(&r->scratch, double, 3 * n);
     u->line = MSENSE_TAKE(&r->scratch, double, n);
     if (!u->line)
         return msense_out_of_memory(error);
@@ -81,16 +78,16 @@ static msense_status decompose(msense_rewrite *r, unfolded *u, msense_error *err
     }
     for (size_t i = 0; i < n * n; i++)
         gram[i] = gram[msense_max(i / n, i % n) * n + msense_min(i / n, i % n)];
-    msense_eigen(gram, n, u->energies, u->vectors);
-    return MSENSE_OK;
+    u->gram = (msense_eigen){.n = n, .matrix = gram};
+    return msense_find_eigenvalues(&u->gram, &r->scratch, error);
 }
 
 static size_t rank_for_error(const unfolded *u, double error) {
     double allowed = 0;
     for (size_t i = 0; i < u->short_side; i++)
-        allowed += error * error * u->energies[i];
+        allowed += error * error * u->gram.values[i];
     size_t rank = u->short_side;
-    while (rank > 1 && (allowed -= u->energies[rank - 1]) >= 0)
+    while (rank > 1 && (allowed -= u->gram.values[rank - 1]) >= 0)
         rank--;
     return rank;
 }
@@ -106,23 +103,29 @@ static bool pays(const unfolded *u, size_t rank) {
 
 /* Each factor takes the root of the singular values, so that both suit the same learning rate and
  * the same rounding. */
-static void write_factors(const unfolded *u, size_t rank, float *first, float *second) {
+static void write_factors(const unfolded *u, size_t rank, double *vectors, double *parts) {
     const size_t n = u->short_side;
     const size_t filters = u->layer.filters;
+    const double *energies = u->gram.values;
+    msense_find_eigenvectors(&u->gram, rank, vectors, parts);
     for (size_t place = 0; place < u->rows + u->columns; place++) {
         const bool is_row = place < u->rows;
         const size_t index = is_row ? place : place - u->rows;
         const bool is_long = is_row == (n == u->columns);
+        memset(parts, 0, rank * sizeof *parts);
         if (is_long)
             read_line(u, index);
+        for (size_t i = 0; is_long && i < n; i++)
+            msense_add_multiple(parts, u->line[i], vectors + i * rank, rank);
         for (size_t k = 0; k < rank; k++) {
-            const double root = sqrt(sqrt(fabs(u->energies[k]) + 1e-12 * u->energies[0] + 1e-100));
-            const double weight = is_long ? msense_dot(u->line, u->vectors + k * n, n) / root
-                                          : u->vectors[k * n + index] * root;
+            const double root = sqrt(sqrt(fabs(energies[k]) + 1e-12 * energies[0] + 1e-100));
+            const float weight =
+                (float)(is_long ? parts[k] / root : vectors[index * rank + k] * root);
             if (is_row)
-                first[index * rank + k] = (float)weight;
+                u->first.weights[index * rank + k] = weight;
             else
-                second[(index / filters * rank + k) * filters + index % filters] = (float)weight;
+                u->second.weights[(index / filters * rank + k) * filters + index % filters] =
+                    weight;
         }
     }
 }
@@ -164,10 +167,11 @@ static msense_status factorize_stage(msense_rewrite *r, size_t index, msense_err
     u.second.depth = u.taps * rank;
     u.first.weights = MSENSE_TAKE(&r->scratch, float, (uint64_t)u.rows *rank);
     u.second.weights = MSENSE_TAKE(&r->scratch, float, (uint64_t)rank *u.columns);
+    double *vectors = MSENSE_TAKE(&r->scratch, double, (u.short_side + 1) * rank);
     u.first.bias = MSENSE_TAKE(&r->scratch, float, rank);
     if (!u.first.bias)
         return msense_out_of_memory(error);
-    write_factors(&u, rank, u.first.weights, u.second.weights);
+    write_factors(&u, rank, vectors, vectors + u.short_side * rank);
     MSENSE_TRY(msense_add_linear(r->builder, &u.first, error));
     return msense_add_linear(r->builder, &u.second, error);
 }

@@ -197,7 +197,7 @@ def factorize(
 
     Args:
         error: the rank is the least that loses no more than this share of a matrix's norm.
-        share: or else the most that leaves the layers this share of their weights; by default a quarter.
+        share: or else the most that leaves them this share of their weights; a quarter by default.
     """
     share = 0.25 if share is None and error is None else share
     amounts = {"error": _share("error", error or 0), "share": _share("share", share or 0)}

@@ -79,4 +79,6 @@ class Search:
         return "\n".join([self._shown().to_string(index=False), "", *self.notes])
 
     def _repr_html_(self) -> str:
-        return self._shown().to_html(index=False) + "".join(f"<p>{note}</p>" for note in self.notes)
+        return str(self._shown().to_html(index=False)) + "".join(
+            f"<p>{note}</p>" for note in self.notes
+        )

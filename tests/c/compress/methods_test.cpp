@@ -87,10 +87,17 @@ TEST(Compression, FindsEigenvectors) {
             for (size_t i = 0; i < rank * n * n; i++)
                 gram[i % (n * n)] += double{factors[i / n]} * factors[i / (n * n) * n + i % n];
             Doubles spent = gram;
-            Doubles values(3 * n);
+            msense_pool pool = {msense_heap(), nullptr, false};
+            msense_eigen eigen = {n, spent.data(), nullptr, nullptr, nullptr, 0};
+            ASSERT_OK(msense_find_eigenvalues(&eigen, &pool, &error));
+            const Doubles values(eigen.values, eigen.values + n);
+            Doubles columns(n * n + n);
+            msense_find_eigenvectors(&eigen, n, columns.data(), &columns[n * n]);
+            msense_pool_release(&pool);
             Doubles vectors(n * n);
-            msense_eigen(spent.data(), n, values.data(), vectors.data());
-            EXPECT_TRUE(std::is_sorted(values.rend() - std::ptrdiff_t(n), values.rend()));
+            for (size_t i = 0; i < n * n; i++)
+                vectors[i] = columns[i % n * n + i / n];
+            EXPECT_TRUE(std::is_sorted(values.rbegin(), values.rend()));
             for (size_t i = 0; i < n; i++)
                 for (size_t k = 0; k < n; k++) {
                     ASSERT_NEAR(msense_dot(&vectors[i * n], &vectors[k * n], n), i == k, 1e-12);
