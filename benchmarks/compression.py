@@ -188,6 +188,7 @@ _DNN_METHODS = {
     "blocks -90%, 8 bits": lambda m, X, y: quantize(prune(m, X, y, sparsity=0.9)),
     "blocks -85%, 4 bits": lambda m, X, y: quantize(prune(m, X, y, sparsity=0.85), X, y, bits=4),
     "student of 32, int8": lambda m, X, y: quantize(distill(m, X, y), X),
+    "student of 64, int8": lambda m, X, y: quantize(distill(m, X, y, student=[64]), X),
     "student of 64, blocks -75%": lambda m, X, y: prune(
         distill(m, X, y, student=[64]), X, y, sparsity=0.75
     ),
@@ -289,7 +290,7 @@ def main(folder: str, *names: str) -> None:
             print(
                 f"| {method} | {row['bytes']:,.0f} | {gain['bytes']:.1f} | {row['stored']:,.0f} "
                 f"| {rows['original']['bytes'] / row['stored']:.1f} | {row['us']:.3g} "
-                f"| {gain['us']:.1f} | {row['accuracy']:.1f} | {row['scratch']:.1f} |",
+                f"| {gain['us']:.1f} | {row['accuracy']:.2f} | {row['scratch']:.1f} |",
                 flush=True,
             )
 

@@ -10,7 +10,7 @@ from benchmarks.compression import STUDIES
     ("study", "method", "size", "smaller", "loss", "least"),
     [
         ("emodb", "blocks -90%, 8 bits", "bytes", 20, 2, 77),
-        ("speakers", "blocks -88%, 4 bits", "bytes", 20, 2, 90),
+        ("speakers", "blocks -90%, 8 bits", "bytes", 20, 2, 90),
         ("omad", "units -50%, int8", "bytes", 10, 3, 80),
         ("keywords", "blocks -85%, 16 clusters", "stored", 35, 2, 77),
         ("svm", "vectors -30%, 4 bits", "bytes", 8, 2, 80),
