@@ -8,6 +8,7 @@ from msense.settings import positive
 from msense.targets import TargetLike, find
 from msense.targets.device import read_processor
 
+_CLOCK_MARGIN = 1.05
 _UNITS = {"model_bytes": "bytes", "working_bytes": "bytes of RAM", "latency_ms": "ms"}
 
 
@@ -46,12 +47,16 @@ class Budget:
             "fits": self.overrun(costs) <= 1 and not footprint.refusal,
         }
 
-    def fits(self, model: Model) -> bool:
-        """Runs the model only if its size does not settle that."""
+    def fits(self, model: Model, surely: bool = False) -> bool:
+        """Runs the model only if its size does not settle that. `surely` allows for noise."""
         if model.nbytes > self.limits.get("model_bytes", model.nbytes):
             return False
-        settled = self.limits.keys() == {"model_bytes"} and find(self.target).ram is None
-        return settled or bool(self.measure(model)["fits"])
+        if self.limits.keys() == {"model_bytes"} and find(self.target).ram is None:
+            return True
+        costs = self.measure(model)
+        if surely and costs["latency_kind"] == "measured":
+            costs["latency_ms"] *= _CLOCK_MARGIN
+        return bool(costs["fits"]) and self.overrun(costs) <= 1
 
     def overrun(self, costs: dict[str, Any]) -> float:
         """The largest ratio of a cost to its limit."""

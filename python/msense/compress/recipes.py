@@ -22,6 +22,10 @@ class Lessons:
         return method(model, self.X, self.y, **amounts, **self.training)
 
 
+def _student_units(left: float) -> int:
+    return max(round(left * _WIDEST_STUDENT), 1)
+
+
 def _pruning(structure: str) -> Callable[[Model, float, Lessons], Model]:
     return lambda model, left, lessons: lessons.teach(
         methods.prune, model, structure=structure, sparsity=1 - left
@@ -49,7 +53,7 @@ _CUTS: dict[str, Callable[[Model, float, Lessons], Model]] = {
     "low rank": lambda model, left, lessons: lessons.teach(methods.factorize, model, share=left),
     "hashed": lambda model, left, lessons: lessons.teach(methods.hash_weights, model, share=left),
     "student": lambda model, left, lessons: lessons.teach(
-        distill, model, student=[max(round(left * _WIDEST_STUDENT), 1)]
+        distill, model, student=[_student_units(left)]
     ),
 }
 
@@ -77,11 +81,10 @@ class Recipe:
 
     def name(self, left: float) -> str:
         if self.cut is None:
-            return self.code
-        amount = (
-            f"{max(round(left * _WIDEST_STUDENT), 1)}" if self.cut == "student" else f"{left:.1%}"
-        )
-        return f"{self.cut} {amount}, {self.code}"
+            return "original" if self.code == "float32" else self.code
+        if self.cut == "student":
+            return f"student of {_student_units(left)}, {self.code}"
+        return f"{self.cut} at {left:.1%}, {self.code}"
 
     def make(self, model: Model, left: float, lessons: Lessons) -> Model:
         cut = _CUTS[self.cut](model, left, lessons) if self.cut else model

@@ -1,18 +1,17 @@
 """Fitting a model to a budget."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.model_selection import GroupShuffleSplit
 
 from msense.compress.budget import Budget
-from msense.compress.parts import checked, class_numbers, fit_config, run_with_owners
-from msense.compress.recipes import Lessons, Recipe, recipes_for
+from msense.compress.candidates import candidates_for
+from msense.compress.parts import checked, class_numbers, fit_config, front_end_of, run_with_owners
+from msense.compress.recipes import Lessons
 from msense.compress.report import Search
 from msense.conversion import convert
 from msense.data import Dataset
@@ -24,9 +23,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _HELD_OUT = 0.25
-_LEAST_LEFT, _MOST_LEFT = 0.002, 0.95
-_HALVINGS = 8
-_ATTEMPTS, _TIGHTENING = 3, 0.9
 
 
 class BudgetError(ValueError):
@@ -53,14 +49,6 @@ class ShrunkModel(Model):
         return self.search.plot()
 
 
-@dataclass
-class _Candidate:
-    recipe: Recipe
-    left: float
-    model: Model
-    is_trained: bool = False
-
-
 def _some(X: Any, chosen: Any) -> Any:
     return np.asarray(X)[chosen] if hasattr(X, "__array__") else [X[index] for index in chosen]
 
@@ -80,37 +68,6 @@ def _hold_out(count: int, groups: Any, seed: int) -> tuple[NDArray[np.intp], NDA
     return kept, held, f"Accuracy is measured on {len(held)} held-out examples, {whence}."
 
 
-def _sketch(recipe: Recipe, model: Model, budget: Budget, few: Lessons) -> _Candidate | None:
-    """With the most left that fits, or else the least. Size and time need no real training."""
-    try:
-        best = _Candidate(recipe, _LEAST_LEFT, recipe.make(model, _LEAST_LEFT, few))
-    except ValueError:  # the model has no stage that this suits
-        return None
-    if recipe.cut is None or not budget.fits(best.model):
-        return best
-    too_much = _MOST_LEFT
-    for _ in range(_HALVINGS):
-        left = (best.left * too_much) ** 0.5
-        sketch = recipe.make(model, left, few)
-        if budget.fits(sketch):
-            best = _Candidate(recipe, left, sketch)
-        else:
-            too_much = left
-    return best
-
-
-def _train(candidate: _Candidate, model: Model, budget: Budget, lessons: Lessons) -> _Candidate:
-    """Training can move the size a little, so what then overruns is cut further."""
-    recipe, left = candidate.recipe, candidate.left
-    trained = recipe.make(model, left, lessons)
-    for _ in range(_ATTEMPTS if recipe.cut else 0):
-        if trained.nbytes <= budget.limits.get("model_bytes", trained.nbytes):
-            break
-        left *= _TIGHTENING
-        trained = recipe.make(model, left, lessons)
-    return _Candidate(recipe, left, trained, is_trained=True)
-
-
 def _judge(model: Model, original: Model, X: Any, numbers: NDArray[np.intp]) -> dict[str, float]:
     """Agreement is the chance that it picks the original's class, by its own probabilities."""
     scores, owners = run_with_owners(model, X)
@@ -127,6 +84,17 @@ def _judge(model: Model, original: Model, X: Any, numbers: NDArray[np.intp]) -> 
 
 def _model_from(source: Any, X: Any, y: Any) -> Model:
     return convert(clone(source).fit(X, y)) if hasattr(source, "fit") else checked(source)
+
+
+def _nothing_fits(search: Search, model: Model, budget: Budget) -> BudgetError:
+    closest = min(
+        search.rows, key=lambda row: (budget.overrun(row), row["working_bytes"], row["model_bytes"])
+    )
+    message = f"nothing fits. The closest is {closest['method']}: {budget.excess(closest)}"
+    front_end = front_end_of(model)
+    if front_end.stages and not (alone := budget.measure(front_end))["fits"]:
+        message += f". The front end, which is not compressed, is too much: {budget.excess(alone)}"
+    return BudgetError(message, search)
 
 
 def shrink(
@@ -166,62 +134,34 @@ def shrink(
     kept, held, note = _hold_out(len(X), groups, fit_config(0, training).seed)
     source, model = model, _model_from(model, _some(X, kept), y[kept])
     numbers = class_numbers(model, y, len(X))
-    longest = int(
-        np.argmax([len(getattr(clip, "samples", clip)) for clip in _some(X, range(len(X)))])
-    )
+    lengths = [len(getattr(clip, "samples", clip)) for clip in _some(X, range(len(X)))]
     limits = {"max_bytes": max_bytes, "max_ram": max_ram, "max_latency_ms": max_latency_ms}
-    budget = Budget.of(target, _some(X, [longest]), **limits)
-    held_out = _some(X, held), numbers[held]
+    budget = Budget.of(target, _some(X, [np.argmax(lengths)]), **limits)
 
-    original, *recipes = recipes_for(model)
-    candidates = [_Candidate(original, 1, model, is_trained=True)]
-    if not budget.fits(model):
-        few = Lessons(_some(X, kept[:2]), None, {"epochs": 1, "learning_rate": 1e-6})
-        lessons = Lessons(_some(X, kept), y[kept], training)
-        with step("Sizing the candidates", len(recipes), shown=show_progress) as advance:
-            sketches = [(_sketch(recipe, model, budget, few), advance())[0] for recipe in recipes]
-        distinct = {s.model.to_bytes(): s for s in sketches if s and s.model.nbytes != model.nbytes}
-        fitting = [sketch for sketch in distinct.values() if budget.fits(sketch.model)]
-        jobs = (delayed(_train)(sketch, model, budget, lessons) for sketch in fitting)
-        with step(
-            f"Training the {len(fitting)} that fit", len(fitting), shown=show_progress
-        ) as advance:
-            for trained in Parallel(n_jobs, prefer="threads", return_as="generator")(jobs):
-                candidates.append(trained)
-                advance()
-        candidates += [sketch for sketch in distinct.values() if sketch not in fitting]
-
-    rows = [
-        {
-            "method": "original" if c is candidates[0] else c.recipe.name(c.left),
-            "stored_bytes": len(c.model.to_bytes(huffman=True)),
+    lessons = Lessons(_some(X, kept), y[kept], training)
+    rows = {
+        candidate: {
+            "method": candidate.recipe.name(candidate.left),
+            "stored_bytes": len(candidate.model.to_bytes(huffman=True)),
             "chosen": False,
-            **budget.measure(c.model),
-            **(_judge(c.model, model, *held_out) if c.is_trained else {}),
+            **budget.measure(candidate.model),
         }
-        for c in candidates
-    ]
+        for candidate in candidates_for(model, budget, lessons, n_jobs, show_progress)
+    }
+    for candidate, row in rows.items():
+        if candidate.is_trained:
+            row |= _judge(candidate.model, model, _some(X, held), numbers[held])
     caution = "If the original was trained on those, that flatters it and what is closest to it."
-    search = Search(rows, budget.limits, [note, caution] if source is model else [note])
-    eligible = [
-        pair
-        for pair in zip(rows, candidates, strict=True)
-        if pair[0]["fits"] and pair[1].is_trained
-    ]
+    search = Search([*rows.values()], budget.limits, [note, caution] if source is model else [note])
+    eligible = [c for c, row in rows.items() if row["fits"] and c.is_trained]
     if not eligible:
-        closest = min(
-            rows, key=lambda row: (budget.overrun(row), row["working_bytes"], row["model_bytes"])
-        )
-        raise BudgetError(
-            f"nothing fits. The closest is {closest['method']}: {budget.excess(closest)}", search
-        )
+        raise _nothing_fits(search, model, budget)
 
-    row, winner = max(eligible, key=lambda pair: (pair[0]["accuracy"], pair[0]["agreement"]))
-    row["chosen"] = True
-    with step(f"Training {row['method']} on all examples", shown=show_progress and len(rows) > 1):
+    winner = max(eligible, key=lambda c: (rows[c]["accuracy"], rows[c]["agreement"]))
+    rows[winner]["chosen"] = True
+    with step(f"Making {rows[winner]['method']} from all examples", shown=show_progress):
         final = winner.recipe.make(_model_from(source, X, y), winner.left, Lessons(X, y, training))
-    result = ShrunkModel(
-        (final if budget.fits(final) else winner.model).handle, takes_rows=model.takes_rows
-    )
+    kept_model = final if budget.fits(final) else winner.model
+    result = ShrunkModel(kept_model.handle, takes_rows=model.takes_rows)
     result.search = search
     return result

@@ -95,5 +95,5 @@ def test_the_command(voice_pipeline, voice_index, tmp_path, capsys):
     assert main([*command, str(original), "--max-bytes", "12K"]) == 1
     assert "overwrite the original" in capsys.readouterr().err
     assert main([*command, str(tmp_path / "c.msense"), "--max-bytes", "99"]) == 1
-    assert "nothing fits" in capsys.readouterr().err
+    assert "The front end, which is not compressed, is too much" in capsys.readouterr().err
     assert not (tmp_path / "c.msense").exists()
