@@ -49,6 +49,7 @@ static pid_t start(char **command, int *socket) {
         close(ends[0]);
         dup2(ends[1], STDIN_FILENO);
         dup2(ends[1], STDOUT_FILENO);
+        /* NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint): the user's own command */
         execvp(command[0], command);
         _exit(EXIT_FAILURE);
     }

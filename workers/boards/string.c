@@ -25,9 +25,9 @@ typedef uint32_t __attribute__((may_alias)) word;
     if (((uintptr_t)to | (uintptr_t)from) % sizeof(type) == 0)                                     \
         for (; size >= 4 * sizeof(type); size -= 4 * sizeof(type)) {                               \
             const type *in = (const type *)from;                                                   \
-            type *out = (type *)to;                                                                \
-            const type a = in[0], b = in[1], c = in[2], d = in[3];                                 \
-            out[0] = a, out[1] = b, out[2] = c, out[3] = d;                                        \
+            const type four[] = {in[0], in[1], in[2], in[3]};                                      \
+            ((type *)to)[0] = four[0], ((type *)to)[1] = four[1];                                  \
+            ((type *)to)[2] = four[2], ((type *)to)[3] = four[3];                                  \
             from += 4 * sizeof(type), to += 4 * sizeof(type);                                      \
         }
 

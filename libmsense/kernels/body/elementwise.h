@@ -92,8 +92,9 @@ static void deltas(msense_matrix rows, const float *taps, size_t order, size_t s
             const float *run = rows.data + row * width;
             const float *own_taps = taps + derivative * span;
             float *slopes = out + (derivative + 1) * width;
+            const size_t block = (size_t)DELTA_VECTORS * LANES;
             size_t i = 0;
-            for (; i + DELTA_VECTORS * LANES <= width; i += DELTA_VECTORS * LANES)
+            for (; i + block <= width; i += block)
                 derive(run + i, width, own_taps, span, DELTA_VECTORS, LANES, out + i, slopes + i);
             for (; i < width; i += LANES)
                 derive(run + i, width, own_taps, span, 1, width - i, out + i, slopes + i);

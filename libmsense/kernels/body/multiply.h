@@ -107,7 +107,8 @@ INLINE strip multiply_strips(const msense_product *p, strip at, size_t end, size
 static void multiply_columns(const msense_product *p, strip at, size_t end) {
     /* Pairs load in one instruction only where they are aligned, as the widest tile takes them. */
     const uintptr_t offsets = (uintptr_t)p->right.data | 4 * (at.stride | p->right.panel_stride);
-    if (LANES == 2 ? offsets % sizeof(vf) == 0 : p->rows == 1 || TILE_VECTORS >= ROW_VECTORS)
+    const bool aligned_pairs = offsets % sizeof(vf) == 0 && LANES == 2;
+    if (aligned_pairs || (LANES != 2 && (p->rows == 1 || TILE_VECTORS >= ROW_VECTORS)))
         at = multiply_strips(p, at, end, ROW_VECTORS);
     if (p->rows == 1 || TILE_VECTORS >= 4)
         at = multiply_strips(p, at, end, 4);
