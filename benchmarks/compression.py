@@ -259,22 +259,45 @@ STUDIES = {
 }
 
 
+_FORMS = {
+    "float32": lambda m, X: m,
+    "blocks -90%": lambda m, X: prune(m, sparsity=0.9, structure="blocks"),
+    "weights -90%": lambda m, X: prune(m, sparsity=0.9, structure="weights"),
+    "float16": lambda m, X: quantize(m, bits=16),
+    "int8": quantize,
+    "8-bit weights": lambda m, X: quantize(m),
+    "4 bits or 16 clusters": lambda m, X: cluster(m),
+    "hashed": lambda m, X: hash_weights(m, X, epochs=1),
+    "binary weights": lambda m, X: binarize(m, layers=[0]),
+    "XNOR": lambda m, X: binarize(m, X, xnor=True, layers=[0], epochs=1),
+}
+
+
 def layers_alone() -> None:
-    """One layer with random weights. XNOR's normalisation belongs to the layer before."""
+    """How many times faster than in float32 one layer takes one row, with all stages it needs."""
     rng = np.random.default_rng(0)
-    print("| layer | dense, us | blocks -90% | weights -90% | XNOR |\n|---|--:|--:|--:|--:|")
+    costs = {}
     for inputs, outputs in ((256, 256), (777, 333), (1024, 1024)):
         X = rng.normal(size=(8, inputs)).astype(np.float32)
         builder = native.builder_new(inputs, 0)
-        native.add_dense(
-            builder, rng.normal(size=(inputs, outputs)), np.zeros((1, outputs)), native.RELU
-        )
+        weights = rng.normal(size=(inputs, outputs))
+        native.add_dense(builder, weights, np.zeros((1, outputs)), native.RELU)
         layer = msense.Model(native.builder_finish(builder))
-        pruned = (prune(layer, sparsity=0.9, structure=name) for name in ("blocks", "weights"))
-        xnor = binarize(layer, X, xnor=True, layers=[0], epochs=1)
-        dense, *others = times_of([layer, *pruned, xnor], X)
-        ratios = " | ".join(f"{dense / us:.1f}x" for us in others)
-        print(f"| {inputs} x {outputs} | {dense:.3g} | {ratios} |")
+        models = [make(layer, X) for make in _FORMS.values()]
+        costs[f"{inputs} x {outputs}"] = times_of(models, X)
+        if inputs > 256:
+            continue
+        if "avx2" in msense.simd_levels():
+            with msense.use_simd("avx2"):
+                costs["AVX2"] = times_of(models, X)
+        for target in ("aarch64", "hexagon", "cortex-m4"):
+            costs[target] = np.array(
+                [model.on(target).profile(X[:1]).ticks.sum() for model in models]
+            )
+    print("| form |", " | ".join(costs), "|")
+    for i, name in enumerate(_FORMS):
+        cells = (f"{cost[0] / cost[i]:.1f}" if i else f"{cost[0]:.5g}" for cost in costs.values())
+        print(f"| {name} |", " | ".join(cells), "|")
 
 
 def main(folder: str, *names: str) -> None:

@@ -12,8 +12,9 @@ INLINE vf vload_halves(const uint16_t *from) {
 #endif
 
 #ifndef vlookup
-/* In a table of 16, by the low four bits of each index. */
-INLINE vf vlookup(const float *table, vu indices) {
+/* In a table of 16, by the low four bits of each index. It repeats after 2^bits. */
+INLINE vf vlookup(const float *table, vu indices, unsigned bits) {
+    (void)bits;
     const union {
         vu vector;
         uint32_t lane[LANES];
@@ -76,8 +77,9 @@ INLINE size_t code_index(const msense_packed *w, slice at, size_t line) {
     return at.panel * MSENSE_PANEL * w->lines + at.lane + line * at.width;
 }
 
-/* Before their scales. */
-INLINE vf decoded(msense_decoder decoder, const msense_packed *w, slice at, size_t step) {
+/* Before their scales. Steps must be taken in order, with the same `held`: the short codes that
+ * were loaded for earlier ones. */
+INLINE vf decoded(msense_decoder decoder, const msense_packed *w, slice at, size_t step, vu *held) {
     const uint8_t *bytes = w->codes;
     switch (decoder) {
     case MSENSE_FROM_HALVES:
@@ -86,8 +88,11 @@ INLINE vf decoded(msense_decoder decoder, const msense_packed *w, slice at, size
         return VCONVERT((vi)vload_bytes(bytes + code_index(w, at, step)) - 128, vf);
     case MSENSE_FROM_SHORT_TABLE: {
         const size_t bit = step * w->bits;
-        return vlookup(w->table,
-                       (vu)vload_bytes(bytes + code_index(w, at, bit / 8)) >> (uint32_t)(bit % 8));
+        if (bit % 8 == 0)
+            *held = (vu)vload_bytes(bytes + code_index(w, at, bit / 8));
+        else
+            *held >>= w->bits;
+        return vlookup(w->table, *held, w->bits);
     }
     case MSENSE_FROM_LONG_TABLE:
         return vpick(w->table, bytes + code_index(w, at, step));

@@ -21,6 +21,7 @@ INLINE void packed_tile(msense_decoder decoder, msense_structure structure,
     const float *left =
         structure == MSENSE_SCATTERED && LANES > 1 ? p->scratch : p->rows.data + row * w.depth;
     size_t inputs[SINGLE_VECTORS]; /* the row that each panel has reached */
+    vu held[SINGLE_VECTORS] = {0};
     vf sums[PACKED_ROWS][SINGLE_VECTORS];
     UNROLL
     for (size_t i = 0; i < rows * vectors; i++) {
@@ -30,21 +31,18 @@ INLINE void packed_tile(msense_decoder decoder, msense_structure structure,
     for (size_t step = 0; step < w.steps; step++) {
         vf decodes[SINGLE_VECTORS];
         UNROLL
-        for (size_t v = 0; v < vectors; v++) {
-            const size_t panel = v * LANES / MSENSE_PANEL;
-            if (v * LANES % MSENSE_PANEL == 0)
-                inputs[panel] = structure == MSENSE_FULL
-                                    ? step
-                                    : inputs[panel] + w.gaps[(at.panel + panel) * w.steps + step];
-            decodes[v] = decoded(decoder, &w, slice_after(at, v), step);
-        }
-        UNROLL
         for (size_t i = 0; i < rows * vectors; i++) {
             const size_t r = i / vectors;
             const size_t v = i % vectors;
             const slice own = slice_after(at, v);
-            const float *x = left + r * w.depth + inputs[v * LANES / MSENSE_PANEL];
-            const size_t offset = (own.panel * w.steps + step) * MSENSE_PANEL + own.lane;
+            const size_t place = own.panel * w.steps + step;
+            size_t *input = &inputs[v * LANES / MSENSE_PANEL];
+            if (r == 0 && v * LANES % MSENSE_PANEL == 0)
+                *input = structure == MSENSE_FULL ? step : *input + w.gaps[place];
+            if (r == 0)
+                decodes[v] = decoded(decoder, &w, own, step, &held[v]);
+            const float *x = left + r * w.depth + *input;
+            const size_t offset = place * MSENSE_PANEL + own.lane;
             sums[r][v] =
                 vfma(structure == MSENSE_SCATTERED ? vpick_near(x, w.offsets + offset) : vsplat(*x),
                      decodes[v], sums[r][v]);
@@ -75,7 +73,9 @@ INLINE void single_rows(msense_decoder decoder, msense_structure structure, cons
         size_t column = 0;
         if (structure == MSENSE_SCATTERED && LANES > 1) /* aligned, and with room to read past it */
             msense_copy(p->scratch, p->rows.data + row * w->depth, w->depth);
-        if (LANES == 1 || (structure == MSENSE_FULL && LANES > 2))
+        /* Held codes need registers too, and AVX2 has only 16. */
+        if (LANES == 1 || (structure == MSENSE_FULL && LANES > 2 &&
+                           (LANES != 8 || decoder != MSENSE_FROM_SHORT_TABLE)))
             column = wide_tiles(decoder, structure, w, p, row, column, SINGLE_VECTORS);
         if (structure != MSENSE_SCATTERED && LANES >= 8)
             column = wide_tiles(decoder, structure, w, p, row, column, 4);
@@ -101,12 +101,13 @@ static void scattered_panel(const msense_packed *weights, size_t column, const v
     const slice at = slice_at(&w, column);
     const uint8_t *gaps = w.gaps + at.panel * w.steps;
     const uint8_t *offsets = w.offsets + at.panel * w.steps * MSENSE_PANEL;
+    vu held[MSENSE_PANEL / LANES] = {0};
     vf sums[MSENSE_PANEL] = {0};
     for (size_t step = 0, input = SIZE_MAX; step < w.steps; step++, offsets += MSENSE_PANEL) {
         float values[MSENSE_PANEL];
         UNROLL
         for (size_t v = 0; v < MSENSE_PANEL / LANES; v++)
-            vstore(values + v * LANES, decoded(w.decoder, &w, slice_after(at, v), step));
+            vstore(values + v * LANES, decoded(w.decoder, &w, slice_after(at, v), step, &held[v]));
         __asm__("" : "+m"(values)); /* loading each is quicker than moving it out of its lane */
         input += gaps[step];
         UNROLL
@@ -119,7 +120,8 @@ static void scattered_panel(const msense_packed *weights, size_t column, const v
             out[i] = sums[i];
 }
 
-static void multiply_scattered(const msense_packed *w, const msense_packed_product *p) {
+/* Returns the first row that it leaves to be taken alone. */
+static size_t scattered_rows(const msense_packed *w, const msense_packed_product *p) {
     enum { LEAST_ROWS = 3 }; /* that are worth a vector */
     size_t row = 0;
     for (; LANES > 1 && row + LEAST_ROWS <= p->rows.rows; row += LANES) {
@@ -133,17 +135,24 @@ static void multiply_scattered(const msense_packed *w, const msense_packed_produ
             for (size_t c = 0; c < w->columns; c += LANES)
                 finish_sums(w, p, vload_up_to(p->out + r * w->columns + c, w->columns - c), r, c);
     }
-    single_rows(w->decoder, MSENSE_SCATTERED, w, p, row);
+    return row;
+}
+
+INLINE void multiply_from(msense_decoder decoder, const msense_packed *w,
+                          const msense_packed_product *p) {
+    if (decoder == MSENSE_FROM_HASH || !w->gaps)
+        multiply_steps(decoder, MSENSE_FULL, w, p);
+    else if (!w->offsets)
+        multiply_steps(decoder, MSENSE_BLOCKS, w, p);
+    else
+        single_rows(decoder, MSENSE_SCATTERED, w, p, scattered_rows(w, p));
 }
 
 /* Out of line, so that each has the registers to itself. */
 #define MULTIPLY_FROM(name, decoder)                                                               \
     static __attribute__((noinline)) void name(const msense_packed *w,                             \
                                                const msense_packed_product *p) {                   \
-        if (w->gaps && (decoder) != MSENSE_FROM_HASH)                                              \
-            multiply_steps(decoder, MSENSE_BLOCKS, w, p);                                          \
-        else                                                                                       \
-            multiply_steps(decoder, MSENSE_FULL, w, p);                                            \
+        multiply_from(decoder, w, p);                                                              \
     }
 
 MULTIPLY_FROM(multiply_floats, MSENSE_FROM_FLOATS)
@@ -162,5 +171,5 @@ static void multiply_packed(const msense_packed *w, const msense_packed_product 
         [MSENSE_FROM_LONG_TABLE] = multiply_long_table,
         [MSENSE_FROM_HASH] = multiply_hashed,
         [MSENSE_FROM_SIGNS] = multiply_signs};
-    (w->offsets ? multiply_scattered : by_decoder[w->decoder])(w, p);
+    by_decoder[w->decoder](w, p);
 }

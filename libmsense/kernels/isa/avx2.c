@@ -78,10 +78,12 @@ INLINE void vtranspose(vf *rows) {
 }
 
 #define vload_halves(from) _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)(from)))
-#define vlookup(table, indices) look_up(table, (__m256i)(indices))
+#define vlookup(table, indices, bits) look_up(table, (__m256i)(indices), bits)
 #define vcount_bits(bits) (vu) count_bits((__m256i)(bits))
 
-INLINE vf look_up(const float *table, __m256i indices) {
+INLINE vf look_up(const float *table, __m256i indices, unsigned bits) {
+    if (bits <= 2) /* which is much quicker, since it crosses no halves */
+        return _mm256_permutevar_ps(_mm256_loadu_ps(table), indices);
     return _mm256_blendv_ps(_mm256_permutevar8x32_ps(_mm256_loadu_ps(table), indices),
                             _mm256_permutevar8x32_ps(_mm256_loadu_ps(table + 8), indices),
                             _mm256_castsi256_ps(_mm256_slli_epi32(indices, 28)));

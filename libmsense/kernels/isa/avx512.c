@@ -53,7 +53,8 @@ INLINE void vtranspose(vf *rows) {
 }
 
 #define vload_halves(from) _mm512_cvtph_ps(_mm256_loadu_si256((const __m256i *)(from)))
-#define vlookup(table, indices) _mm512_permutexvar_ps((__m512i)(indices), _mm512_loadu_ps(table))
+#define vlookup(table, indices, bits)                                                              \
+    _mm512_permutexvar_ps((__m512i)(indices), _mm512_loadu_ps(table))
 #define vpick_near pick_from_128
 #define vcount_bits(bits) (vu) count_bits((__m512i)(bits))
 

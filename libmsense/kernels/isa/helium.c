@@ -17,7 +17,7 @@ typedef float32x4_t vf;
 #define vload_bytes vldrbq_u32
 #define vload_first(from, count) vld1q_z_f32(from, vctp32q(count))
 #define vstore_first(to, v, count) vst1q_p_f32(to, v, vctp32q(count))
-#define vlookup(table, indices) vldrwq_gather_shifted_offset_f32(table, (indices) & 15)
+#define vlookup(table, indices, bits) vldrwq_gather_shifted_offset_f32(table, (indices) & 15)
 #define vfma(a, b, c) vfmaq_f32(c, a, b)
 
 INLINE void vstore_bytes(uint8_t *to, int32x4_t v) {

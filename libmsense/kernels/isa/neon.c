@@ -49,7 +49,7 @@ INLINE void vtranspose(vf *rows) {
 }
 
 #define vload_halves(from) vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(from)))
-#define vlookup look_up
+#define vlookup(table, indices, bits) look_up(table, indices)
 #define vcount_bits(bits) (vu) vcntq_u8((uint8x16_t)(bits))
 
 INLINE vf look_up(const float *table, uint32x4_t indices) {
