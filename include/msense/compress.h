@@ -34,8 +34,8 @@ msense_status msense_with_classifier(const msense_model *model, const msense_mod
                                      const msense_context *context, msense_model **result,
                                      msense_error *error);
 
-/* Annealed Adam on blended rows, for enough epochs to make about 2,000 steps on that many. Its
- * learning rate of 0 has short trials choose one, and a weight decay to match. */
+/* Annealed Adam on blended and jittered rows, for enough epochs to make about 2,000 steps on that
+ * many. Its learning rate of 0 has short trials choose one, and a weight decay to match. */
 msense_fit_config msense_retraining_defaults(size_t row_count);
 
 /* How a weight finds its level. A stochastic one is drawn anew at each step of training, and is the

@@ -81,6 +81,10 @@ typedef struct msense_fit_config {
      * (Zhang et al., 2018). */
     float mixup;
 
+    /* Each number then moves up or down by a random share, of up to this much, of its distance to
+     * a third row's. That reaches where blends do not, and needs no knowledge of the units. */
+    float jitter;
+
     /* Optional: a model of the same rows, whose answers are learnt (Hinton, Vinyals and Dean,
      * 2015). They count for a share of `imitation` where the examples have answers too. */
     const msense_model *teacher;

@@ -20,6 +20,7 @@ msense_fit_config msense_retraining_defaults(size_t row_count) {
     fit.anneal = true;
     fit.weight_decay = 0;
     fit.mixup = 0.5F;
+    fit.jitter = 0.5F;
     fit.imitation = 0.7F;
     fit.temperature = 4;
     return fit;

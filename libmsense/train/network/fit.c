@@ -28,6 +28,7 @@ static msense_status check_config(const msense_fit_config *config, size_t width,
     MSENSE_REQUIRE(config->batch_size > 0, "batch_size must be positive");
     MSENSE_REQUIRE(config->epochs > 0, "epochs must be positive");
     MSENSE_REQUIRE(config->mixup >= 0 && config->mixup <= 1, "mixup must be from 0 to 1");
+    MSENSE_REQUIRE(config->jitter >= 0 && config->jitter <= 10, "jitter must be from 0 to 10");
     MSENSE_REQUIRE(config->imitation >= 0 && config->imitation <= 1,
                    "imitation must be from 0 to 1");
     MSENSE_REQUIRE(config->temperature >= 0.01F && config->temperature <= 100,

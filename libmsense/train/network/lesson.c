@@ -67,6 +67,15 @@ static void add_answer(const msense_training *training, uint32_t row, float shar
         wanted[i] += share * targets.data[row * targets.width + i];
 }
 
+static void jitter(float *restrict row, const float *restrict other, size_t width, float share,
+                   uint32_t key) {
+    for (uint32_t k = 0; k < width; k++) {
+        const uint32_t hash = (key + k) * 0x9e3779b9U;
+        const float signed_share = (hash ^ hash >> 16) * 0x85ebca6bU >> 31 ? share : -share;
+        row[k] += signed_share * (other[k] - row[k]);
+    }
+}
+
 /* Row i of the batch is that row, with a share of another. */
 static void take_row(const msense_network *network, size_t i, uint32_t index,
                      msense_random *noise) {
@@ -83,13 +92,16 @@ static void take_row(const msense_network *network, size_t i, uint32_t index,
 
     msense_mixing *mixing = &network->mixings[i];
     *mixing = (msense_mixing){index, 0};
-    if (!noise || config->mixup == 0)
-        return;
-    mixing->other = (uint32_t)msense_random_below(noise, all.rows);
-    const float share = mixing->share = msense_random_unit(noise) * config->mixup;
-    const float *other = all.data + mixing->other * all.width;
-    for (size_t k = 0; k < all.width; k++)
-        to[k] += share * (other[k] - to[k]);
+    if (noise && config->mixup > 0) {
+        mixing->other = (uint32_t)msense_random_below(noise, all.rows);
+        const float share = mixing->share = msense_random_unit(noise) * config->mixup;
+        const float *other = all.data + mixing->other * all.width;
+        for (size_t k = 0; k < all.width; k++)
+            to[k] += share * (other[k] - to[k]);
+    }
+    if (noise && config->jitter > 0)
+        jitter(to, all.data + msense_random_below(noise, all.rows) * all.width, all.width,
+               config->jitter * msense_random_unit(noise), (uint32_t)msense_random_next(noise));
 }
 
 void msense_take_rows(const msense_network *network, const uint32_t *rows, size_t count,

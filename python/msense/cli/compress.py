@@ -10,11 +10,11 @@ from msense.cli.options import DATA_HELP, add_file_arguments, add_label_argument
 from msense.files import write_atomically
 
 
-def size(text: str) -> int:
+def size(text: str) -> float:
     """Bytes, or with K or M that many times 1,024 or its square."""
     digits = text.upper().removesuffix("B")
     shift = {"K": 10, "M": 20}.get(digits[-1:], 0)
-    return int(float(digits[:-1] if shift else digits) * 2**shift)
+    return float(digits[:-1] if shift else digits) * (1 << shift)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

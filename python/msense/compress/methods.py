@@ -2,8 +2,8 @@
 
 Given examples `X`, as the model takes them, a network is retrained to imitate what it was, so the
 labels `y` are optional. `training` can set epochs, learning_rate, batch_size, anneal, momentum,
-weight_decay, optimizer, mixup, imitation, temperature and random_state, and name another `teacher`
-with the same front end. `layers` numbers the layers with weights to compress, from 0 or from -1.
+weight_decay, optimizer, mixup, jitter, imitation, temperature and random_state, and name another
+`teacher` with the same front end. `layers` numbers the layers to compress, from 0 or from -1.
 """
 
 from collections.abc import Sequence

@@ -17,7 +17,7 @@ WEIGHTED = ("dense", "conv", "recurrent", "stepping")
 
 _SETTINGS = (
     *("epochs", "learning_rate", "batch_size", "anneal", "momentum", "weight_decay"),
-    *("mixup", "imitation", "temperature", "optimizer", "random_state"),
+    *("mixup", "jitter", "imitation", "temperature", "optimizer", "random_state"),
 )
 
 

@@ -117,7 +117,7 @@ class _Study:
         for target in targets:
             try:
                 rows.append(on_cpu | sizes | self._on(target, name, trials, validated))
-            except all_targets.TooBigError as error:
+            except (all_targets.TooBigError, costs.UnsuitedError) as error:
                 self.refusals.append(f"{name} is {error}.")
         return rows
 
@@ -145,6 +145,8 @@ def _method_notes(data: Dataset, sample: NDArray[np.intp], targets: Sequence[str
     notes = [f"Costs are for {each}, from input to label, over {len(sample)} of {len(data)}."]
     if len(sample) < len(data) and set(targets) != {"cpu"}:
         notes.append("Accuracy is the CPU's; agreement is the share of those with the CPU's label.")
+    if "opencl" in targets and data.rate:
+        notes.append("Front ends do not run on opencl, so its costs include theirs on the CPU.")
     for target in targets:
         if name := all_targets.find(target).processor:
             processor = read_processor(name)

@@ -2,14 +2,18 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from msense import _native as native
+from msense.engine import Profile
 from msense.model import Model
+from msense.offloading import cut
 from msense.targets import find, flash_bytes, peak_ram
 from msense.targets.device import read_processor
 
@@ -36,6 +40,40 @@ def spread(total: int, count: int | None) -> NDArray[np.intp]:
     return (2 * np.arange(count) + 1) * total // (2 * count)
 
 
+class UnsuitedError(ValueError):
+    """A target can run none of a model's classifier."""
+
+
+def _first_for_gpu(model: Model) -> int:
+    """The stages before this one are timed on the CPU."""
+    first = len(model.stages)
+    while first > 0 and native.opencl_runs(model.handle, first - 1):
+        first -= 1
+    if not any(stage.kind in ("dense", "gmm") for stage in model.stages[first:]):
+        raise UnsuitedError(
+            f"left out on opencl, which has no {model.stages[first - 1].kind} stage"
+        )
+    return first
+
+
+@contextmanager
+def _profiler(model: Model, target: str) -> Iterator[Callable[[Any], Profile]]:
+    first = _first_for_gpu(model) if target == "opencl" else 0
+    if first == 0:
+        with model.on(target) as moved:
+            yield moved.profile
+        return
+    head, tail = cut(model, first)
+
+    def both(example: Any) -> Profile:
+        before = head.profile(example)
+        after = moved.profile(before.outputs[0] if moved.takes_rows else before.outputs)
+        return replace(after, ticks=np.hstack([before.ticks, after.ticks]))
+
+    with tail.on(target) as moved:
+        yield both
+
+
 def measure(
     trials: Sequence[Trial], X: NDArray[Any], target: str, advance: Callable[[], None]
 ) -> Costs:
@@ -44,10 +82,11 @@ def measure(
     predictions = {}
     per_stage = Counter[tuple[int, str]]()  # folds may have chosen different stages
     for trial in trials:
-        with trial.model.on(target) as model:
+        model = trial.model
+        with _profiler(model, target) as profile_of:
             assert model.classes is not None
             for index in trial.examples:
-                profiles.append(model.profile(X[index : index + 1]))
+                profiles.append(profile_of(X[index : index + 1]))
                 predictions[int(index)] = model.classes[profiles[-1].outputs[0].argmax()]
                 for number, stage in enumerate(model.stages):
                     per_stage[number, stage.kind] += int(profiles[-1].ticks[0, number])

@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.mixture import GaussianMixture
 from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
 
 import msense
 from msense import compress
@@ -79,3 +80,17 @@ def test_a_device_that_is_missing_is_named(gmm, monkeypatch):
     monkeypatch.setenv("MSENSE_OPENCL", "no such chip")
     with pytest.raises(TargetUnavailableError, match="no OpenCL device named no such chip"):
         msense.cut(gmm, "gmm")[1].on("opencl")
+
+
+def test_compare_times_the_front_end_on_the_cpu_and_says_what_it_left_out(voices):
+    models = {
+        name: make_pipeline(msense.PLP(8000), msense.Summary(), classifier)
+        for name, classifier in [
+            ("dnn", msense.DNNClassifier((8,))),
+            ("tree", msense.TreeClassifier()),
+        ]
+    }
+    report = msense.compare(models, voices, ["opencl"], folds=2, sample=2, show_progress=False)
+    assert report.table[["model", "agreement"]].values.tolist() == [["dnn", 1]]
+    assert report.stages["stage"].tolist()[::5] == ["frames", "scale"]
+    assert "tree is left out on opencl, which has no forest stage." in report.notes
