@@ -112,9 +112,11 @@ def increments(
     order: np.ndarray,
     heard: np.ndarray,
     tested: np.ndarray,
-    labelled: bool = False,
+    told: str = "nothing",
 ) -> dict[str, float]:
-    """Three classes come at a time, shuffled among a third of the known classes' clips."""
+    """Three classes come at a time, shuffled among a third of the known classes' clips. The learner
+    is `told` their "labels", their "wearers", that they are "mixed", or "nothing"."""
+    labelled = told == "labels"
     classifier = deepcopy(start)
     known, coming = order[:9], order[9:]
     tested = tested & np.isin(split.y, order)
@@ -126,8 +128,9 @@ def increments(
         familiar = np.isin(split.y, known) & (split.clip % 3 == step) & ~split.training
         rows = np.flatnonzero(heard & (np.isin(split.y, arrivals) | (familiar & (not labelled))))
         np.random.default_rng(step).shuffle(rows)
+        groups = {"wearers": split.people[rows], "mixed": "mixed"}.get(told)
         began = time.process_time()
-        classifier.partial_fit(split.X[rows], split.y[rows] if labelled else None)
+        classifier.partial_fit(split.X[rows], split.y[rows] if labelled else None, groups=groups)
         seconds += time.process_time() - began
     answers = classifier.predict(X)
     new = classifier.classes_[9:]
@@ -164,19 +167,40 @@ def study_wearer(split: Split) -> Iterator[dict]:
         yield from wear("EVM, any nine known", split.fit(order[:9]), order)
 
 
+def hints_for(learner: str) -> tuple[str, ...]:
+    """Only the EVM takes notice of whose the rows are."""
+    return ("wearers", "mixed", "nothing") if learner == "EVM" else ("nothing",)
+
+
+def study_shared(split: Split) -> Iterator[dict]:
+    """The new people share one learner, and it is tested on their later clips."""
+    heard = split.testing & (split.clip < HEARD)
+    for name, settings in LEARNERS.items():
+        start = split.fit(np.arange(1, 10), **settings)
+        for order in class_orders():
+            for told in hints_for(name):
+                yield {"case": f"{name}, told {told}"} | increments(
+                    start, split, order, heard, split.testing & ~heard, told
+                )
+
+
 def study_others(split: Split) -> Iterator[dict]:
     """The new classes come from the training people, and are tested on other people."""
     for name, settings in LEARNERS.items():
         start = split.fit(np.arange(1, 10), **settings)
         for order in class_orders(count=5):
-            for labelled in (True, False):
-                case = f"{name}, {'labelled' if labelled else 'unlabelled'}"
-                yield {"case": case} | increments(
-                    start, split, order, split.training, split.testing, labelled
+            for told in ("labels", *hints_for(name)):
+                yield {"case": f"{name}, told {told}"} | increments(
+                    start, split, order, split.training, split.testing, told
                 )
 
 
-STUDIES = {"rejection": study_rejection, "wearer": study_wearer, "others": study_others}
+STUDIES = {
+    "rejection": study_rejection,
+    "wearer": study_wearer,
+    "shared": study_shared,
+    "others": study_others,
+}
 
 
 def main() -> None:

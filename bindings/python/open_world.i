@@ -15,17 +15,19 @@ ARRAY(const float *values, value_count, NPY_FLOAT32, 1)
 ARRAY(int32_t *numbers, number_count, NPY_INT32, 1)
 ARRAY(msense_verdict *verdicts, verdict_count, NPY_INT32, 2)
 ARRAY(const msense_outcome *outcomes, outcome_count, NPY_INT32, 2)
+ARRAY(const uint32_t *wearers, wearer_count, NPY_UINT32, 1)
 ARRAY(const uint32_t *durations, duration_count, NPY_UINT32, 1)
 ARRAY(const uint32_t *periods, period_count, NPY_UINT32, 1)
 ARRAY(const msense_activity *trace, activity_count, NPY_UINT32, 2)
 
-/* Python saves whole files. */
+/* Python always gives the wearers, and saves whole files. */
+%ignore msense_learner_observe;
 %ignore msense_learner_write;
 %ignore msense_newer_state;
 %rename("$ignore", regextarget = 1, %$isclass) "^msense_(activity|bcubed|outcome|replay|vector_info|verdict|weibull)$";
 
 %thread msense_learner_teach;
-%thread msense_learner_observe;
+%thread msense_learner_observe_pooled;
 %thread msense_learner_discover;
 %thread msense_finch;
 %thread msense_find_clusters;

@@ -23,6 +23,7 @@
 MSENSE_BEGIN_DECLARATIONS
 
 #define MSENSE_UNKNOWN (-1)
+#define MSENSE_ANYONE 0xffffffffU
 #define MSENSE_MAX_QUEUE 16384
 #define MSENSE_MAX_VECTORS 1048576
 
@@ -35,7 +36,8 @@ typedef struct msense_learner_config {
 
     /* What the memory has room for. When the vectors are full, a new one replaces the one that
      * stands for the fewest rows in the class that has the most, so no class loses its last. When
-     * the queue is, a new row replaces the oldest. When the classes are, none is discovered. */
+     * the queue is, a new row replaces the oldest familiar one if those fill over a quarter of it,
+     * and else the oldest. When the classes are, none is discovered. */
     size_t vectors;
     size_t queue;
     size_t classes;
@@ -57,6 +59,14 @@ typedef struct msense_learner_config {
     float link;
     float radius;
     size_t min_cluster;
+
+    /* A familiar cluster is new all the same if its wearer has another at the same taught class,
+     * and it is `contrast` times as far from that class. INFINITY turns that off. */
+    float contrast;
+
+    /* New clusters of different wearers make one class if they are within `join` of each other on
+     * average, which is measured as `link` is. */
+    float join;
 
     msense_simd simd;
 } msense_learner_config;
@@ -83,17 +93,17 @@ msense_status msense_learner_teach(msense_learner *learner, const msense_example
                                    const char *const *labels, size_t label_count,
                                    const msense_context *context, msense_error *error);
 
-/* Rows are rejected above one novelty, and queued above another that is no higher. Both start at
+/* Rows are rejected above one novelty, and familiar up to another that is no higher. Both start at
  * 0.5, the half-way point of the paper; msense_rejection_threshold finds better ones. */
-msense_status msense_learner_set_thresholds(msense_learner *learner, float rejecting, float queuing,
-                                            msense_error *error);
+msense_status msense_learner_set_thresholds(msense_learner *learner, float rejecting,
+                                            float familiar, msense_error *error);
 
 typedef struct msense_verdict {
     int32_t label; /* the number of a class, or MSENSE_UNKNOWN */
     float novelty;
 } msense_verdict;
 
-/* Gives a verdict on each row. To observe also queues those that are unfamiliar. */
+/* Gives a verdict on each row. To observe also queues them, as one wearer's: number 0. */
 msense_status msense_learner_classify(msense_learner *learner, msense_matrix rows,
                                       msense_verdict *verdicts, size_t verdict_count,
                                       msense_error *error);
@@ -101,10 +111,18 @@ msense_status msense_learner_observe(msense_learner *learner, msense_matrix rows
                                      msense_verdict *verdicts, size_t verdict_count,
                                      msense_error *error);
 
-/* Clusters the queue. A large enough cluster whose mean is unfamiliar too becomes a class, named
- * "new 1", "new 2" ... or with negative numbers; other large ones are dropped, and the rest stay.
- * Returns the number of new classes, which are the last ones and have yet to be learnt. Until they
- * are, this does nothing. */
+/* Observes the rows of several people. `wearers` has any number for each person that stays theirs,
+ * or MSENSE_ANYONE where it is not known whose a row is. */
+msense_status msense_learner_observe_pooled(msense_learner *learner, msense_matrix rows,
+                                            const uint32_t *wearers, size_t wearer_count,
+                                            msense_verdict *verdicts, size_t verdict_count,
+                                            msense_error *error);
+
+/* Clusters the queue. A large enough cluster is new if its mean is unfamiliar, or by `contrast`;
+ * other large ones are dropped, and the rest stay. New ones join those of other wearers, or a class
+ * that was discovered in theirs, or make a class named "new 1", "new 2" ... or with a negative
+ * number. Returns the number of new classes, which are the last ones. Until all that it admitted
+ * has been learnt, this does nothing. */
 size_t msense_learner_discover(msense_learner *learner);
 
 /* Takes up to that many of the steps that are pending, and returns how many. A step fits one row's
@@ -129,13 +147,13 @@ msense_status msense_learner_forget(msense_learner *learner, size_t label, msens
 typedef struct msense_learner_info {
     msense_learner_config config;
     float rejecting; /* the thresholds */
-    float queuing;
+    float familiar;
     float margin; /* the mean squared distance that `link` and `radius` are shares of */
     size_t classes;
     size_t vectors;
     size_t queued;
     size_t pending_steps;
-    size_t dropped_rows; /* so far, because the queue or the vectors were full */
+    size_t dropped_rows; /* unfamiliar ones so far, because the queue was full */
     size_t dropped_vectors;
     size_t state_size; /* bytes, if saved now */
 } msense_learner_info;

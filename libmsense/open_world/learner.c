@@ -22,6 +22,8 @@ msense_learner_config msense_learner_defaults(size_t width) {
         .link = 0.11F,
         .radius = 0.5F,
         .min_cluster = 8,
+        .contrast = 1.25F,
+        .join = 0.9F,
     };
 }
 
@@ -51,6 +53,8 @@ static msense_status check_config(const msense_learner_config *config, msense_er
     MSENSE_REQUIRE(config->cover > 0 && config->cover <= 1, "cover must be above 0, and at most 1");
     MSENSE_REQUIRE(config->link >= 0 && config->radius > 0,
                    "link must be 0 or more, and radius above 0");
+    MSENSE_REQUIRE(config->contrast >= 1, "contrast must be 1 or more");
+    MSENSE_REQUIRE(config->join >= 0, "join must be 0 or more");
     return MSENSE_OK;
 }
 
@@ -77,12 +81,13 @@ static msense_learner place(msense_layout *layout, const msense_learner_config *
     learner.vectors = msense_place_points(layout, config->vectors, config->width);
     learner.extremes = MSENSE_PLACE(layout, msense_extreme, config->vectors);
     learner.rejecting = (msense_boundary){0.5F, MSENSE_PLACE(layout, float, config->vectors)};
-    learner.queuing = (msense_boundary){0.5F, MSENSE_PLACE(layout, float, config->vectors)};
+    learner.familiar = (msense_boundary){0.5F, MSENSE_PLACE(layout, float, config->vectors)};
     learner.queue =
         msense_place_lesson(layout, config, config->queue, config->queue, config->batch);
-    learner.arrivals = MSENSE_PLACE(layout, uint32_t, config->queue);
+    learner.arrivals = MSENSE_PLACE(layout, msense_arrival, config->queue);
     learner.clustering =
         msense_place_clustering(layout, config->queue, config->width, config->batch, kernels);
+    learner.candidates = MSENSE_PLACE(layout, msense_candidate, config->queue / 2);
     learner.rows = MSENSE_PLACE(layout, float, config->batch * config->width);
     return learner;
 }
@@ -135,7 +140,7 @@ msense_learner_info msense_learner_describe(const msense_learner *learner) {
     return (msense_learner_info){
         .config = learner->config,
         .rejecting = learner->rejecting.threshold,
-        .queuing = learner->queuing.threshold,
+        .familiar = learner->familiar.threshold,
         .margin = msense_mean_margin(learner),
         .classes = learner->classes,
         .vectors = learner->vectors.count,
@@ -147,10 +152,8 @@ msense_learner_info msense_learner_describe(const msense_learner *learner) {
     };
 }
 
-bool msense_is_unfamiliar(const msense_learner *learner, const float *squares) {
-    const float least =
-        learner->kernels->least_weighted(squares, learner->queuing.weights, learner->vectors.count);
-    return msense_distance_ratio(learner->config.metric, least) > learner->queuing.threshold;
+bool msense_is_familiar(const msense_learner *learner, float least) {
+    return msense_distance_ratio(learner->config.metric, least) <= learner->familiar.threshold;
 }
 
 static msense_verdict verdict_on(const msense_learner *learner, const float *squares) {
@@ -167,25 +170,46 @@ static msense_verdict verdict_on(const msense_learner *learner, const float *squ
     return verdict;
 }
 
-static void enqueue(msense_learner *learner, const float *row, float norm) {
-    msense_lesson *queue = &learner->queue;
-    const uint32_t now = ++learner->changes;
-    size_t slot = queue->labelled;
-    if (queue->points.count < learner->config.queue) {
-        slot = msense_new_point(&queue->points);
-    } else {
-        learner->dropped_rows++;
-        for (size_t i = slot; i < queue->points.count; i++)
-            slot = now - learner->arrivals[i] > now - learner->arrivals[slot] ? i : slot;
-        if (slot == queue->points.count) /* all rows are being learnt */
-            return;
+/* The row that a full queue gives up, or the count if all are being learnt. Familiar rows are most
+ * of a day, so they give way to the others, but for a quarter of the queue. */
+static size_t stalest_row(const msense_learner *learner) {
+    const size_t count = learner->queue.points.count;
+    const msense_arrival *arrivals = learner->arrivals;
+    size_t familiar = 0;
+    for (size_t i = learner->queue.labelled; i < count; i++)
+        familiar += arrivals[i].is_familiar != 0;
+    size_t stalest = count;
+    uint32_t most = 0;
+    for (size_t i = learner->queue.labelled; i < count; i++) {
+        const uint32_t age = learner->changes - arrivals[i].time;
+        if (age >= most && (arrivals[i].is_familiar || familiar <= count / 4)) {
+            stalest = i;
+            most = age;
+        }
     }
-    msense_put_point(&queue->points, slot, row, norm);
-    learner->arrivals[slot] = now;
+    return stalest;
 }
 
-static msense_status judge(msense_learner *learner, msense_matrix rows, bool queuing,
-                           msense_verdict *verdicts, size_t verdict_count, msense_error *error) {
+static void enqueue(msense_learner *learner, const float *row, float norm, const float *squares,
+                    uint32_t wearer) {
+    msense_points *points = &learner->queue.points;
+    const float least = learner->kernels->least_weighted(squares, learner->familiar.weights,
+                                                         learner->vectors.count);
+    const msense_arrival arrival = {++learner->changes, wearer, msense_is_familiar(learner, least)};
+    const bool is_full = points->count == learner->config.queue;
+    const size_t slot = is_full ? stalest_row(learner) : msense_new_point(points);
+    const bool has_place = slot < points->count;
+    if (is_full)
+        learner->dropped_rows += !(has_place ? learner->arrivals[slot] : arrival).is_familiar;
+    if (has_place) {
+        msense_put_point(points, slot, row, norm);
+        learner->arrivals[slot] = arrival;
+    }
+}
+
+static msense_status judge(msense_learner *learner, msense_matrix rows, bool observing,
+                           const uint32_t *wearers, msense_verdict *verdicts, size_t verdict_count,
+                           msense_error *error) {
     const msense_kernels *kernels = learner->kernels;
     const size_t count = learner->vectors.count;
     MSENSE_REQUIRE(count > 0, "the learner has not been taught yet");
@@ -204,8 +228,9 @@ static msense_status judge(msense_learner *learner, msense_matrix rows, bool que
             float *squares = learner->queue.squares + r * count;
             kernels->square_dots(norms[r], learner->vectors.norms, squares, count);
             verdicts[first + r] = verdict_on(learner, squares);
-            if (queuing && msense_is_unfamiliar(learner, squares))
-                enqueue(learner, learner->rows + r * rows.width, norms[r]);
+            if (observing)
+                enqueue(learner, learner->rows + r * rows.width, norms[r], squares,
+                        wearers ? wearers[first + r] : 0);
         }
     }
     return MSENSE_OK;
@@ -214,11 +239,20 @@ static msense_status judge(msense_learner *learner, msense_matrix rows, bool que
 msense_status msense_learner_classify(msense_learner *learner, msense_matrix rows,
                                       msense_verdict *verdicts, size_t verdict_count,
                                       msense_error *error) {
-    return judge(learner, rows, false, verdicts, verdict_count, error);
+    return judge(learner, rows, false, NULL, verdicts, verdict_count, error);
 }
 
 msense_status msense_learner_observe(msense_learner *learner, msense_matrix rows,
                                      msense_verdict *verdicts, size_t verdict_count,
                                      msense_error *error) {
-    return judge(learner, rows, true, verdicts, verdict_count, error);
+    return judge(learner, rows, true, NULL, verdicts, verdict_count, error);
+}
+
+msense_status msense_learner_observe_pooled(msense_learner *learner, msense_matrix rows,
+                                            const uint32_t *wearers, size_t wearer_count,
+                                            msense_verdict *verdicts, size_t verdict_count,
+                                            msense_error *error) {
+    MSENSE_REQUIRE(wearer_count == rows.rows, "wearers must have one for each of the %zu rows",
+                   rows.rows);
+    return judge(learner, rows, true, wearers, verdicts, verdict_count, error);
 }

@@ -10,8 +10,32 @@ typedef struct msense_extreme {
     uint32_t label;
     uint32_t support; /* rows that it was the first to cover */
     msense_weibull weibull;
-    float spread; /* of the cluster that it was discovered in; 0 if it was taught */
+
+    /* Of the cluster that it was discovered in, and all 0 if it was taught. */
+    float spread;
+    uint32_t wearer;
+    uint32_t people; /* the clusters that were joined, this one included */
 } msense_extreme;
+
+/* What is known of a row in the queue. Saved as it is. */
+typedef struct msense_arrival {
+    uint32_t time; /* in changes */
+    uint32_t wearer;
+    uint32_t is_familiar;
+} msense_arrival;
+
+#define MSENSE_NO_CLASS UINT32_MAX
+
+/* A cluster on its way to a class. A group of them goes by its first, which speaks for all. */
+typedef struct msense_candidate {
+    uint32_t wearer;  /* of most of its rows */
+    uint32_t nearest; /* vector */
+    float novelty;    /* the square to that vector, in its margins */
+    uint32_t group;
+    uint32_t people; /* the clusters that it speaks for; 0 if it is not admitted */
+    uint32_t label;  /* of the class that they go to */
+    float square;    /* to that class */
+} msense_candidate;
 
 /* Rows to learn from. The first `labelled` are sorted by class, and are taken in two passes. */
 typedef struct msense_lesson {
@@ -52,13 +76,14 @@ struct msense_learner {
     msense_points vectors;
     msense_extreme *extremes;
     msense_boundary rejecting;
-    msense_boundary queuing;
+    msense_boundary familiar;
 
     msense_lesson queue; /* its rows without a label wait to be clustered */
-    uint32_t *arrivals;
+    msense_arrival *arrivals;
 
     msense_clustering clustering;
-    float *rows; /* scratch for `batch` of them */
+    msense_candidate *candidates; /* one for each cluster */
+    float *rows;                  /* scratch for `batch` of them */
 };
 
 static inline size_t msense_words_for(size_t bits) {
@@ -79,8 +104,20 @@ static inline bool msense_same_text(const char *a, const char *b) {
 msense_lesson msense_place_lesson(msense_layout *layout, const msense_learner_config *config,
                                   size_t rows, size_t class_rows, size_t batch);
 
-/* Whether a row with these squares to the vectors belongs in the queue. */
-bool msense_is_unfamiliar(const msense_learner *learner, const float *squares);
+/* Of a row's least square to a vector, weighted for the familiar boundary. */
+bool msense_is_familiar(const msense_learner *learner, float least);
+
+/* discover.c */
+
+/* Writes the squares from a cluster's mean to each of the points. */
+void msense_square_mean(const msense_learner *learner, size_t cluster, const msense_points *points,
+                        float *squares);
+
+/* join.c */
+
+/* Groups the admitted candidates whose mean square is below `limit`, and gives a group the label
+ * of a class that was discovered earlier if it belongs there. That spoils the clusters' means. */
+void msense_join_candidates(msense_learner *learner, float limit);
 
 /* classes.c */
 

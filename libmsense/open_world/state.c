@@ -46,7 +46,8 @@ static void pass_config(cursor *c, msense_learner_config *config) {
     size_t *const counts[] = {&config->width,   &config->vectors,    &config->queue,
                               &config->classes, &config->name_bytes, &config->batch,
                               &config->tail,    &config->min_cluster};
-    float *const reals[] = {&config->tail_share, &config->cover, &config->link, &config->radius};
+    float *const reals[] = {&config->tail_share, &config->cover,    &config->link,
+                            &config->radius,     &config->contrast, &config->join};
     for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
         *counts[i] = pass_count(c, *counts[i]);
     for (size_t i = 0; i < sizeof reals / sizeof *reals; i++)
@@ -94,7 +95,7 @@ static void pass_queue(cursor *c, msense_learner *learner) {
 
 static void pass_contents(cursor *c, msense_learner *learner) {
     pass(c, &learner->rejecting.threshold, sizeof(float));
-    pass(c, &learner->queuing.threshold, sizeof(float));
+    pass(c, &learner->familiar.threshold, sizeof(float));
     pass(c, &learner->dropped_rows, sizeof(uint32_t));
     pass(c, &learner->dropped_vectors, sizeof(uint32_t));
     pass(c, &learner->discoveries, sizeof(uint32_t));
@@ -211,6 +212,7 @@ static bool names_are_sound(const msense_learner *learner) {
 static bool is_sound(const msense_learner *learner, msense_extreme extreme, bool fitted) {
     const msense_weibull weibull = extreme.weibull;
     return extreme.label < learner->classes && extreme.spread >= 0 && isfinite(extreme.spread) &&
+           (extreme.spread == 0 || extreme.people > 0) &&
            (!fitted || (weibull.shape > 0 && weibull.shape <= MSENSE_MAX_SHAPE &&
                         weibull.scale > 0 && weibull.scale <= 2 * MSENSE_MOST_SQUARE));
 }
@@ -257,7 +259,7 @@ msense_status msense_learner_load(const void *bytes, size_t size, msense_simd si
     pass_contents(&c, loaded);
     if (c.failed || c.done != c.size || !names_are_sound(loaded) || !classes_are_sound(loaded) ||
         msense_learner_set_thresholds(loaded, loaded->rejecting.threshold,
-                                      loaded->queuing.threshold, NULL) != MSENSE_OK)
+                                      loaded->familiar.threshold, NULL) != MSENSE_OK)
         return damaged("invalid: its contents disagree", error);
     loaded->changes = changes;
     *learner = loaded;

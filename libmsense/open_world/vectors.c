@@ -29,9 +29,12 @@ static float weight_for(const msense_learner *learner, size_t index, float thres
 }
 
 void msense_weigh(msense_learner *learner, size_t index) {
+    /* The more people have shown a class, the likelier it is that others will. */
+    const float people = (float)msense_max(learner->extremes[index].people, 1);
     learner->rejecting.weights[index] =
-        weight_for(learner, index, learner->rejecting.threshold, 0.25F);
-    learner->queuing.weights[index] = weight_for(learner, index, learner->queuing.threshold, 0.75F);
+        weight_for(learner, index, learner->rejecting.threshold, 0.25F / people);
+    learner->familiar.weights[index] =
+        weight_for(learner, index, learner->familiar.threshold, 0.75F);
 }
 
 float msense_mean_margin(const msense_learner *learner) {
@@ -41,13 +44,13 @@ float msense_mean_margin(const msense_learner *learner) {
     return mean;
 }
 
-msense_status msense_learner_set_thresholds(msense_learner *learner, float rejecting, float queuing,
-                                            msense_error *error) {
-    MSENSE_REQUIRE(queuing >= 0 && queuing <= rejecting && rejecting <= 1e9F,
-                   "the thresholds must be from 0 to 1e9, and that for queuing no higher");
+msense_status msense_learner_set_thresholds(msense_learner *learner, float rejecting,
+                                            float familiar, msense_error *error) {
+    MSENSE_REQUIRE(familiar >= 0 && familiar <= rejecting && rejecting <= 1e9F,
+                   "the thresholds must be from 0 to 1e9, and the familiar one no higher");
     learner->changes++;
     learner->rejecting.threshold = rejecting;
-    learner->queuing.threshold = queuing;
+    learner->familiar.threshold = familiar;
     for (size_t i = 0; i < learner->vectors.count; i++)
         msense_weigh(learner, i);
     return MSENSE_OK;

@@ -12,11 +12,12 @@ from msense.arrays import Floats
 from msense.files import PathLike
 from msense.model import Model
 from msense.open_world import naming, storage
-from msense.open_world.calibration import Mask, held_out_novelty
+from msense.open_world.calibration import contrast_for, contrasts, held_out
 from msense.open_world.learner import Learner
 from msense.open_world.retraining import Retraining
 from msense.open_world.settings import OpenWorldSettings
 from msense.open_world.tails import rejection_threshold
+from msense.open_world.wearers import wearers_of
 from msense.settings import parameters
 
 
@@ -44,16 +45,20 @@ class OpenWorldClassifier(OpenWorldSettings, ClassifierMixin, BaseEstimator):
         classes, numbers = np.unique(y, return_inverse=True)
         if len(classes) < 2:
             raise ValueError(f"y must have at least two classes, and has 1 class: {classes[0]}")
-        self._rates()
+        rate, _ = self._rates()
 
-        def score(taught: Mask, held: Mask) -> Floats:
-            scaler, learner = self._trained(rows[taught], y[taught], classes)
-            return learner.novelty(scaler.run(rows[held]))
-
-        scaler, learner = self._trained(rows, y, classes)
-        scores = held_out_novelty(numbers, groups, score)
-        self.embedding_, self.learner_ = scaler, learner
-        return self._calibrated(scores)
+        scores, seen = [], []
+        folds = held_out(numbers, groups)
+        wearers = wearers_of(groups, len(rows))
+        for taught, held in folds:
+            scaler, learner = self._trained(rows[taught], y[taught], classes, self.contrast)
+            embedded = scaler.run(rows[held])
+            scores.append(learner.novelty(embedded))
+            if self.contrast is None and isinstance(learner, Learner):
+                seen += list(contrasts(learner, embedded, numbers[held], wearers[held]))
+        contrast = contrast_for(seen, rate) if self.contrast is None else self.contrast
+        self.embedding_, self.learner_ = self._trained(rows, y, classes, contrast)
+        return self._calibrated(np.concatenate(scores))
 
     def calibrate(self, X: Any) -> Self:
         """Sets the thresholds anew, from rows of known classes by people whom nothing was fitted
@@ -111,9 +116,11 @@ class OpenWorldClassifier(OpenWorldSettings, ClassifierMixin, BaseEstimator):
         """Rises with novelty. A row is unknown where it exceeds `threshold_`."""
         return self.model_.run(self._rows(X), "unknown_score")[:, 0]
 
-    def observe(self, X: Any) -> NDArray[Any]:
-        """As `predict`, and queues the unfamiliar rows. In a full queue they replace the oldest."""
-        numbers = self._learning.observe(self._embed(X))
+    def observe(self, X: Any, groups: Any = None) -> NDArray[Any]:
+        """As `predict`, and queues the rows. They are taken for one wearer's, unless `groups` says
+        whose each is, or is "mixed" for several people who cannot be told apart."""
+        rows = self._embed(X)
+        numbers = self._learning.observe(rows, wearers_of(groups, len(rows)))
         return self._learning.labels[numbers]
 
     def discover(self, *, learn: bool = True) -> NDArray[Any]:
@@ -129,9 +136,9 @@ class OpenWorldClassifier(OpenWorldSettings, ClassifierMixin, BaseEstimator):
         return self.classes_[-found:] if found else self.classes_[:0]
 
     def partial_fit(self, X: Any, y: Any = None, classes: Any = None, groups: Any = None) -> Self:
-        """Learns labelled rows of new or known classes. Without `y`, observes rows and discovers
-        classes among them, as often as the queue fills. The scaling and the thresholds stay as
-        `fit` or the first call set them. `classes` is not needed."""
+        """Learns labelled rows of new or known classes. Without `y`, observes rows with their
+        `groups` and discovers classes among them, as often as the queue fills. The scaling and the
+        thresholds stay as `fit` or the first call set them. `classes` is not needed."""
         if "learner_" not in vars(self):
             return self.fit(X, y, groups)
         if y is not None:
@@ -142,10 +149,12 @@ class OpenWorldClassifier(OpenWorldSettings, ClassifierMixin, BaseEstimator):
             self.learner_.teach(self.embedding_.run(rows), numbers, names)
             return self
         rows = self._embed(X)
+        wearers = wearers_of(groups, len(rows))
         least = max(1, self.queue // 8)  # so that leftovers are not clustered again for each row
         while len(rows) > 0:
-            now, rows = np.split(rows, [max(self.learner_.room, least)])
-            self.learner_.observe(now)
+            count = max(self.learner_.room, least)
+            self.learner_.observe(rows[:count], wearers[:count])
+            rows, wearers = rows[count:], wearers[count:]
             if len(rows) == 0 or self.learner_.room < least:
                 self.discover()
         return self

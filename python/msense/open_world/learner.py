@@ -111,19 +111,19 @@ class Learner:
     def teach(self, rows: Floats, numbers: NDArray[Any], names: list[str]) -> None:
         self._change(native.learner_teach, examples_of(rows, numbers), names, runtime.context())
 
-    def set_thresholds(self, rejecting: float, queuing: float) -> None:
-        self._change(native.learner_set_thresholds, rejecting, queuing)
+    def set_thresholds(self, rejecting: float, familiar: float) -> None:
+        self._change(native.learner_set_thresholds, rejecting, familiar)
 
-    def _judge(self, function: Any, rows: Floats) -> NDArray[Any]:
+    def _judge(self, function: Any, rows: Floats, *arguments: Any) -> NDArray[Any]:
         verdicts = np.empty(len(rows), _VERDICT)
-        self._call(function, rows, verdicts.view(np.int32))
+        self._call(function, rows, *arguments, verdicts.view(np.int32))
         return verdicts
 
     def novelty(self, rows: Floats) -> Floats:
         return self._judge(native.learner_classify, rows)["novelty"]
 
-    def observe(self, rows: Floats) -> Numbers:
-        return self._judge(native.learner_observe, rows)["label"]
+    def observe(self, rows: Floats, wearers: NDArray[np.uint32]) -> Numbers:
+        return self._judge(native.learner_observe_pooled, rows, wearers)["label"]
 
     def discover(self) -> int:
         return int(self._change(native.learner_discover))

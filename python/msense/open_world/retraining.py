@@ -1,6 +1,7 @@
 """The learners to compare with: a network that rejects by its probabilities, and is trained again.
 
-They have `Learner`'s calls, and cluster as it does. Their memory is not fixed.
+They have `Learner`'s calls, and its FINCH. As in OpenSense, they queue only unfamiliar rows, and
+take no notice of whose they are. Their memory is not fixed.
 """
 
 from itertools import count
@@ -125,7 +126,7 @@ class Retraining:
     def novelty(self, rows: Floats) -> Floats:
         return -self._scores(rows).max(axis=1)  # type: ignore[no-any-return]
 
-    def observe(self, rows: Floats) -> Numbers:
+    def observe(self, rows: Floats, _wearers: NDArray[np.uint32]) -> Numbers:
         novelty = self.novelty(rows)
         self._queue += list(rows[novelty > self._queuing])
         del self._queue[: max(0, -self.room)]

@@ -19,6 +19,8 @@ from msense.settings import choose, configure, parameters, positive, whole, zero
 # With fewer features, directions alone tell too little apart.
 _LEAST_FOR_POLAR = 64
 
+_PASSED_ON = ("cover", "average", "link", "radius", "join")
+
 
 @parameters
 class OpenWorldSettings:
@@ -28,7 +30,7 @@ class OpenWorldSettings:
         method: "evm" for the Extreme Value Machine, which runs on a device. "openmax" and
             "threshold" reject by the probabilities of a `network`, which is a `DNNClassifier`.
         false_rejection: the share of new people's rows of known classes that may be called unknown.
-        queue_share: the share of them that is queued for clustering; at least `false_rejection`.
+        unfamiliar_share: the share of them that counts as unfamiliar; at least `false_rejection`.
         scaling: "whiten" (with that `shrinkage`, down to `dimensions`), "standardize" or "none".
         metric: "euclidean", "cosine", or "polar", which is the cosine but also rejects rows far
             longer than those of `fit`. "auto" is polar from 64 dimensions on, and else Euclidean.
@@ -37,6 +39,9 @@ class OpenWorldSettings:
         cover: a row is dropped if a kept one includes it with this probability; 1 keeps all.
         average: move each kept row to the mean of those that it covers.
         min_cluster: the rows that make a new class. `link` and `radius` bound its extent.
+        contrast: a familiar cluster is new if its wearer has one this many times nearer its class.
+            None sets it on people held out, and infinity turns the rule off.
+        join: how far apart, in margins, different people's clusters may be and make one class.
         memory: all the bytes that the EVM may use, its `queue` of rows and `max_classes` included.
         exemplars: for a network: None trains it anew on all rows so far, and a number trains only
             its output layer, on that many herded rows of each old class.
@@ -46,7 +51,7 @@ class OpenWorldSettings:
     method: str = "evm"
     _: KW_ONLY
     false_rejection: float = 0.05
-    queue_share: float = 0.3
+    unfamiliar_share: float = 0.3
     scaling: str = "whiten"
     shrinkage: float = 1
     dimensions: int | None = None
@@ -57,6 +62,8 @@ class OpenWorldSettings:
     min_cluster: int = 8
     link: float = 0.11
     radius: float = 0.5
+    contrast: float | None = None
+    join: float = 0.9
     memory: int = 2**26
     queue: int = 512
     max_classes: int = 256
@@ -67,14 +74,14 @@ class OpenWorldSettings:
     random_state: int = 0
 
     def _rates(self) -> tuple[float, float]:
-        rates = {"false_rejection": self.false_rejection, "queue_share": self.queue_share}
+        rates = {"false_rejection": self.false_rejection, "unfamiliar_share": self.unfamiliar_share}
         for name, rate in rates.items():
             if positive(name, rate) >= 1:
                 raise ValueError(f"{name} must be below 1, not {rate!r}")
         return self.false_rejection, max(rates.values())
 
     def _trained(
-        self, rows: Floats, y: NDArray[Any], classes: NDArray[Any]
+        self, rows: Floats, y: NDArray[Any], classes: NDArray[Any], contrast: float | None
     ) -> tuple[Model, Learner | Retraining]:
         taught, numbers = np.unique(y, return_inverse=True)
         width = min(zero_for_none("dimensions", self.dimensions) or rows.shape[1], rows.shape[1])
@@ -85,7 +92,7 @@ class OpenWorldSettings:
         scaler = self._scaler(rows, numbers, metric)
         if metric == native.POLAR:
             scaler = embedding.with_excess_length(scaler, rows)
-        learner = self._learner(scaler.output().width, metric, classes)
+        learner = self._learner(scaler.output().width, metric, classes, contrast)
         learner.teach(scaler.run(rows), numbers, naming.names_of(taught, learner.label_type))
         return scaler, learner
 
@@ -106,7 +113,9 @@ class OpenWorldSettings:
         # Centring changes no Euclidean distance, and keeps their digits.
         return embedding.shifting(rows.mean(axis=0) * np.float32(metric == native.EUCLIDEAN))
 
-    def _learner(self, width: int, metric: int, classes: NDArray[Any]) -> Learner | Retraining:
+    def _learner(
+        self, width: int, metric: int, classes: NDArray[Any], contrast: float | None
+    ) -> Learner | Retraining:
         method = choose("method", self.method, {m: m for m in ("evm", "openmax", "threshold")})
         label_type = naming.type_of(classes)
         unknown = (
@@ -117,7 +126,7 @@ class OpenWorldSettings:
             raise ValueError(f"y has the class {unknown!r}; give another unknown_label")
         config = configure(
             native.learner_defaults(width),
-            **{name: getattr(self, name) for name in ("cover", "average", "link", "radius")},
+            **{name: getattr(self, name) for name in _PASSED_ON},
             metric=metric,
             label_type=label_type,
             queue=self.queue,
@@ -126,6 +135,8 @@ class OpenWorldSettings:
             name_bytes=64 * (1 + max(len(name.encode()) for name in names) // 64),
             batch=16 if whole("memory", self.memory) >= 2**20 else 1,
         )
+        if contrast is not None:
+            configure(config, contrast=contrast)
         if method == "evm" and self.tail is not None:
             configure(
                 config, **{"tail_share" if positive("tail", self.tail) < 1 else "tail": self.tail}

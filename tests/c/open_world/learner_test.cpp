@@ -85,6 +85,77 @@ TEST(Learner, AFullQueueLosesItsOldestRowsButNoneThatAreBeingLearnt) {
     EXPECT_EQ(learner.name_of(3), "new 1");
 }
 
+TEST(Learner, FamiliarRowsPushOthersOutOfOnlyAQuarterOfTheQueue) {
+    const Learner learner;
+    learner.observe(Learner::blob(2, 40));
+    learner.observe(Learner::blob(0, 200));
+    EXPECT_EQ(learner.info().dropped_rows, 11);
+    EXPECT_EQ(msense_learner_discover(learner), 1);
+    EXPECT_EQ(msense_learner_learn(learner, SIZE_MAX), 29 + 1);
+}
+
+TEST(Learner, AFamiliarClusterIsNewIfItsWearerHasOneThatFitsBetter) {
+    const auto found = [](uint32_t first, uint32_t second, float contrast = 1.25F) {
+        msense_learner_config config = Learner::small();
+        config.contrast = contrast;
+        const Learner learner(config);
+        EXPECT_OK(msense_learner_set_thresholds(learner, 0.7F, 0.6F, &error));
+        learner.observe_way(0, 0, first);
+        learner.observe_way(0, -6, second);
+        const size_t count = msense_learner_discover(learner);
+        msense_learner_learn(learner, SIZE_MAX);
+        EXPECT_EQ(learner.name_of(0), "sit");
+        return count;
+    };
+    EXPECT_EQ(found(1, 1), 1);
+    EXPECT_EQ(found(1, 2), 0);
+    EXPECT_EQ(found(MSENSE_ANYONE, MSENSE_ANYONE), 0);
+    EXPECT_EQ(found(1, 1, INFINITY), 0);
+}
+
+TEST(Learner, JoinsTheWaysOfDifferentWearersButNeverTwoOfOne) {
+    const auto found = [](const std::vector<uint32_t> &wearers, float join = 0.9F) {
+        msense_learner_config config = Learner::small();
+        config.join = join;
+        const Learner learner(config);
+        for (size_t i = 0; i < wearers.size(); i++)
+            learner.observe_way(2, 6 * static_cast<float>(i), wearers[i]);
+        const Learner resumed(learner.state());
+        return msense_learner_discover(resumed);
+    };
+    EXPECT_EQ(found({1, 2, 3}), 1);
+    EXPECT_EQ(found({1, 2, 1}), 2);
+    EXPECT_EQ(found({1, 1, 1}), 3);
+    EXPECT_EQ(found({MSENSE_ANYONE, MSENSE_ANYONE}), 1);
+    EXPECT_EQ(found({1, 2, 3}, 0), 3);
+}
+
+TEST(Learner, ALaterWearerJoinsADiscoveredClassEvenIfClassesAreFull) {
+    msense_learner_config config = Learner::small();
+    config.classes = 4;
+    const Learner first(config);
+    first.discover_two();
+    msense_learner_learn(first, SIZE_MAX);
+    for (const uint32_t wearer : {0, 1}) {
+        const Learner learner(first.state());
+        learner.observe_way(3, 6, wearer);
+        learner.observe_way(2, -6, wearer);
+        EXPECT_EQ(msense_learner_discover(learner), 0);
+        const Learner resumed(learner.state());
+        ASSERT_NE(resumed.learner, nullptr) << error.message;
+        EXPECT_EQ(msense_learner_learn(resumed, SIZE_MAX), wearer == 0 ? 0 : 22);
+    }
+}
+
+TEST(Learner, TheOnlyClassIsNotJoinedSinceItWouldHaveNoMargins) {
+    const Learner learner;
+    learner.discover_two();
+    for (const size_t label : {3, 1, 0})
+        ASSERT_OK(msense_learner_forget(learner, label, &error));
+    learner.observe_way(2, -6, 1);
+    EXPECT_EQ(msense_learner_discover(learner), 1);
+}
+
 TEST(Learner, RenamesMergesAndForgets) {
     const Learner learner;
     learner.discover_two();
@@ -121,6 +192,10 @@ TEST(Learner, ACallThatFailsChangesNothing) {
         EXPECT_FAILS(msense_learner_observe(learner, matrix(rows, 5), verdicts.data(), 3, &error),
                      MSENSE_BAD_INPUT, "row 2");
     }
+    const uint32_t wearer = 1;
+    EXPECT_FAILS(msense_learner_observe_pooled(learner, matrix(rows, 5), &wearer, 1,
+                                               verdicts.data(), 3, &error),
+                 MSENSE_BAD_ARGUMENT, "each of the 3 rows");
     EXPECT_EQ(learner.state(), before);
 }
 

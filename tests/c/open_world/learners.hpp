@@ -78,6 +78,17 @@ struct Learner {
         return verdicts;
     }
 
+    // A blob that lies `shift` along the next axis, as one person's way of doing it would.
+    void observe_way(size_t number, float shift, uint32_t wearer, size_t count = 10) const {
+        Floats rows = blob(number, count);
+        for (size_t row = 0; row < count; row++)
+            rows[row * width + (number + 1) % width] += shift;
+        const std::vector wearers(count, wearer);
+        std::vector<msense_verdict> verdicts(count);
+        EXPECT_OK(msense_learner_observe_pooled(learner, matrix(rows, width), wearers.data(), count,
+                                                verdicts.data(), count, &error));
+    }
+
     // What the centre of a blob is called.
     std::string name_of(size_t number) const {
         Floats centre(width);

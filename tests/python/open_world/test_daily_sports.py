@@ -1,5 +1,7 @@
 """On real data, with only the people whom the study in benchmarks/ trains on."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -31,6 +33,19 @@ def test_a_wearers_new_activities_are_discovered(splits):
             for order in study.class_orders(count=4)
         ]
     means = pd.DataFrame(runs).mean()
+    assert means["discovered"] >= 8
+    assert means["spurious"] <= 3
+    assert means["old classes lose"] <= 3
+
+
+def test_people_who_share_a_learner_share_its_classes(splits):
+    split = splits[0]
+    split = replace(split, training=split.people <= 3, testing=np.isin(split.people, (4, 5)))
+    start, heard = split.fit(KNOWN), split.testing & (split.clip < study.HEARD)
+    means = pd.DataFrame(
+        study.increments(start, split, order, heard, split.testing & ~heard, "wearers")
+        for order in study.class_orders(count=4)
+    ).mean()
     assert means["discovered"] >= 8
     assert means["spurious"] <= 3
     assert means["old classes lose"] <= 3

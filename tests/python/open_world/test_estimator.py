@@ -52,6 +52,42 @@ def test_one_new_activity_alone_is_one_class(blobs):
     assert classifier.partial_fit(blobs("row", count=300)[0]).classes_[3:].tolist() == ["new 1"]
 
 
+def test_people_who_are_named_share_a_class_even_after_a_restart(blobs, rng, tmp_path):
+    start = OpenWorldClassifier(scaling="none").fit(*blobs(*KNOWN))
+    start.save(tmp_path / "start.zip")
+    ways = np.eye(12)[:3] * 0.45 * np.sqrt(start.learner_.info.margin)
+    X = 30 + np.repeat(ways, 30, axis=0) + rng.normal(0, 0.1, (90, 12))
+    people = np.repeat(["ann", "bo", "cy"], 30)
+
+    def found(groups):
+        classifier = OpenWorldClassifier.load(tmp_path / "start.zip")
+        return len(classifier.partial_fit(X, groups=groups).classes_) - len(KNOWN)
+
+    assert [found(groups) for groups in (None, people, "mixed")] == [3, 1, 1]
+    start.partial_fit(X[:30], groups=people[:30]).save(tmp_path / "later.zip")
+    for person, count in ("ann", 2), ("bo", 1):
+        later = OpenWorldClassifier.load(tmp_path / "later.zip")
+        later.observe(X[30:60], [person] * 30)
+        later.discover()
+        assert len(later.classes_) - len(KNOWN) == count
+    for wrong in people[1:], "ann":
+        with pytest.raises(ValueError, match="one for each of the 90 rows"):
+            start.observe(X, wrong)
+
+
+def test_contrast_is_off_where_people_do_an_activity_in_several_ways(blobs):
+    X, y = blobs(*KNOWN, count=60)
+    people = np.arange(len(y)) % 3
+
+    def contrast(rows):
+        info = OpenWorldClassifier(scaling="none").fit(rows, y, people).learner_.info
+        return info.config.contrast
+
+    assert contrast(X) == 1.25
+    X[:30] += 8 * np.eye(12)[people[:30]]  # each has a second way to sit, of their own
+    assert contrast(X) == np.inf
+
+
 def test_a_stuck_sensor_is_a_class_that_it_recognises(blobs):
     stuck = np.full((20, 12), 30.0)
     classifier = OpenWorldClassifier().fit(*blobs(*KNOWN)).partial_fit(stuck).partial_fit(stuck)
@@ -167,7 +203,7 @@ def test_slices_of_idle_time_end_in_the_same_state(blobs):
 @pytest.mark.parametrize(
     "setting",
     [
-        *({"method": "svm"}, {"false_rejection": 5}, {"queue_share": 0}, {"scaling": None}),
+        *({"method": "svm"}, {"false_rejection": 5}, {"unfamiliar_share": 0}, {"scaling": None}),
         *({"shrinkage": 0}, {"dimensions": 2.5}, {"metric": "l1"}, {"tail": 2.5}, {"cover": 2}),
         *({"min_cluster": 1}, {"link": -1}, {"memory": 1000}, {"queue": 10**6}),
         *({"unknown_label": "sit"}, {"exemplars": 5}, {"network": "svm", "method": "openmax"}),

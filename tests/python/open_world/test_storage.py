@@ -77,12 +77,12 @@ def state(version):
     """Written from docs/open-world.md. Every later release must open version 1."""
     body = b"".join(
         [
-            struct.pack("<8I4f3I", 2, 4, 8, 3, 16, 1, 0, 2, 0.4, 0.5, 0.11, 0.5, 1, 0, 1),
+            struct.pack("<8I6f3I", 2, 4, 8, 3, 16, 1, 0, 2, 0.4, 0.5, 0.11, 0.5, 1.25, 0.9, 1, 0, 1),
             struct.pack("<2f3I", 0.5, 0.25, 0, 0, 0),
             struct.pack("<I16s16s16s", 2, b"?", b"sit", b"walk"),
             struct.pack("<I4f", 2, 0, 0, 10, 0),
-            *(struct.pack("<2I3f", label, 5, 10000, 100, 0) for label in (0, 1)),
-            struct.pack("<I2fI3I", 1, 0, 9, 7, 0, 0, 0),
+            *(struct.pack("<2I3f2I", label, 5, 10000, 100, 0, 0, 0) for label in (0, 1)),
+            struct.pack("<I2f3I3I", 1, 0, 9, 7, 0, 0, 0, 0, 0),
         ]
     )
     data = struct.pack("<4s3I", b"msow", version, len(body) + 20, 7) + body
@@ -95,6 +95,6 @@ def test_version_1_opens():
     assert (learner.names, learner.info.queued) == (["sit", "walk", "?"], 1)
     rows = np.float32([[0, 3], [9, 0], [0, -6]])
     np.testing.assert_allclose(learner.novelty(rows), [0.3, 0.1, 0.6], rtol=1e-4)
-    assert learner.observe(rows).tolist() == [0, 1, -1]
+    assert learner.observe(rows, np.zeros(3, np.uint32)).tolist() == [0, 1, -1]
     with pytest.raises(ValueError, match="version 2"):
         Learner.from_bytes(state(2))
