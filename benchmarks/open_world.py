@@ -2,9 +2,9 @@
 
     python benchmarks/open_world.py DATA_FOLDER [--people WHO] [STUDY ...]
 
-The first five people are for training, and every default was chosen on them alone, each held out in
-turn: that is `--people training`. `test`, the default, trains on those five and tests on the other
-three. `all` holds out each of the eight in turn.
+The first five people are for training, and no default was chosen on the others. `--people training`
+holds out each of the five in turn, and `all` each of the eight. `test`, the default, trains on the
+five and tests on the other three.
 """
 
 import argparse

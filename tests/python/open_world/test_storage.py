@@ -77,7 +77,9 @@ def state(version):
     """Written from docs/open-world.md. Every later release must open version 1."""
     body = b"".join(
         [
-            struct.pack("<8I6f3I", 2, 4, 8, 3, 16, 1, 0, 2, 0.4, 0.5, 0.11, 0.5, 1.25, 0.9, 1, 0, 1),
+            struct.pack(
+                "<8I6f3I", 2, 4, 8, 3, 16, 1, 0, 2, 0.4, 0.5, 0.11, 0.5, 1.25, 0.9, 1, 0, 1
+            ),
             struct.pack("<2f3I", 0.5, 0.25, 0, 0, 0),
             struct.pack("<I16s16s16s", 2, b"?", b"sit", b"walk"),
             struct.pack("<I4f", 2, 0, 0, 10, 0),
