@@ -43,17 +43,17 @@ static inline void msense_apply_weights(const msense_kernels *kernels, msense_we
         kernels->multiply_packed(&packed, product);
         return;
     }
-    kernels->multiply(
-        &(msense_product){.rows = product->rows.rows,
-                          .depth = weights.depth,
-                          .columns = weights.columns,
-                          .left = msense_by_rows(product->rows.data, weights.depth),
-                          .right = msense_panels(weights.stage->table[weights.slot].data,
-                                                 weights.depth, weights.columns),
-                          .bias = product->bias,
-                          .out = product->out,
-                          .out_stride = weights.columns,
-                          .rectify = product->rectify});
+    const float *panels = (const float *)weights.stage->table[weights.slot].data;
+    const msense_product plain = {.rows = product->rows.rows,
+                                  .depth = weights.depth,
+                                  .columns = weights.columns,
+                                  .left = msense_by_rows(product->rows.data, weights.depth),
+                                  .right = msense_panels(panels, weights.depth, weights.columns),
+                                  .bias = product->bias,
+                                  .out = product->out,
+                                  .out_stride = weights.columns,
+                                  .rectify = product->rectify};
+    kernels->multiply(&plain);
 }
 
 /* Writes the depth x columns numbers that it stands for. */
