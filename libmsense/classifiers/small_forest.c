@@ -125,8 +125,8 @@ msense_status msense_add_small_forest(msense_builder *builder, const msense_fore
     msense_copy_table(builder, &stage, ROOTS, trees->roots, trees->count);
     uint8_t *leaves = msense_new_table(builder, &stage, LEAVES, (count + 3) / 4);
     for (size_t i = 0; leaves && i < count; i++) {
-        const float share = trees->leaves[i];
-        leaves[i] = share > 1 ? UINT8_MAX : share > 0 ? (uint8_t)(share * UINT8_MAX + 0.5F) : 0;
+        const float level = trees->leaves[i] * UINT8_MAX + 0.5F;
+        leaves[i] = level > UINT8_MAX ? UINT8_MAX : level > 0 ? (uint8_t)level : 0;
     }
     return msense_append(builder, stage, error);
 }

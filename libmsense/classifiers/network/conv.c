@@ -1,11 +1,16 @@
 /* Convolution in one or two dimensions. */
 #include "classifiers/network/tiles.h"
 
+static msense_weights filters_of(const msense_stage *stage) {
+    const msense_conv conv = msense_conv_of(stage);
+    return (msense_weights){stage, MSENSE_WEIGHTS, conv.depth, conv.filters};
+}
+
 /* Convolutions in groups have few weights, and are left as they are. */
 static msense_weights weights_of(const msense_stage *stage, size_t number) {
-    const msense_conv conv = msense_conv_of(stage);
-    return (msense_weights){number == 0 && conv.groups == 1 ? stage : NULL, MSENSE_WEIGHTS,
-                            conv.depth, conv.filters};
+    msense_weights weights = filters_of(stage);
+    weights.stage = number == 0 && stage->setting[MSENSE_GROUPS].count == 1 ? stage : NULL;
+    return weights;
 }
 
 static const char *check(msense_stage *stage) {
@@ -13,7 +18,7 @@ static const char *check(msense_stage *stage) {
     if (problem)
         return problem;
     const msense_conv conv = msense_conv_of(stage);
-    const msense_weights weights = {stage, MSENSE_WEIGHTS, conv.depth, conv.filters};
+    const msense_weights weights = filters_of(stage);
     if (!msense_weights_fit(weights) || (conv.groups > 1 && msense_is_packed(weights)))
         return MSENSE_WRONG_TABLE;
     stage->out.width = msense_width(msense_pixel_count(conv.geometry) * conv.filters);
@@ -32,7 +37,7 @@ uint64_t msense_convolve_scratch(const msense_conv *conv, size_t lanes, bool pat
 static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes) {
     (void)rows;
     const msense_conv conv = msense_conv_of(stage);
-    const msense_weights weights = {stage, MSENSE_WEIGHTS, conv.depth, conv.filters};
+    const msense_weights weights = filters_of(stage);
     const bool patches = !msense_has_spans(&conv) || msense_is_packed(weights);
     return (msense_needs){.scratch = msense_weights_scratch(weights, lanes) +
                                      msense_convolve_scratch(&conv, lanes, patches)};
@@ -40,8 +45,7 @@ static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes
 
 static uint64_t work(const msense_stage *stage) {
     const msense_conv conv = msense_conv_of(stage);
-    return msense_pixel_count(conv.geometry) *
-           msense_weights_work((msense_weights){stage, MSENSE_WEIGHTS, conv.depth, conv.filters});
+    return msense_pixel_count(conv.geometry) * msense_weights_work(filters_of(stage));
 }
 
 void msense_convolve(const msense_kernels *kernels, const msense_conv *conv, msense_right weights,
@@ -118,7 +122,7 @@ void msense_visit_patches(const msense_kernels *kernels, const msense_conv *conv
 static void multiply_packed(const void *user, msense_matrix patches, float *out) {
     const msense_call *call = user;
     const msense_activation activation = msense_activation_of(call->stage);
-    const msense_weights weights = weights_of(call->stage, 0);
+    const msense_weights weights = filters_of(call->stage);
     msense_apply_weights(call->kernels, weights,
                          &(msense_packed_product){patches, call->stage->table[MSENSE_BIAS].data,
                                                   activation == MSENSE_RELU, out, call->scratch});

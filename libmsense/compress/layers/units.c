@@ -67,9 +67,11 @@ static msense_status weigh(msense_rewrite *r, const msense_stage *stage, bool by
     if (!energies)
         return msense_out_of_memory(error);
     msense_read_filters(stage, weights);
-    for (size_t row = 0; row < shape.depth; row++)
+    for (size_t row = 0, channel = 0; row < shape.depth; row++) {
         for (size_t column = 0; column < shape.columns; column++, weights++)
-            energies[by_rows ? row % channels : column] += (double)*weights * *weights;
+            energies[by_rows ? channel : column] += (double)*weights * *weights;
+        channel = channel + 1 < channels ? channel + 1 : 0;
+    }
     for (size_t c = 0; c < channels; c++)
         strengths[c] *= sqrt(energies[c]);
     return MSENSE_OK;

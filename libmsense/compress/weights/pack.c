@@ -43,6 +43,20 @@ static size_t next_stored(const packer *p, size_t row, size_t column) {
     return row;
 }
 
+/* Gives a column its `next` weight in a step that starts at `row`, or pads if that is out of reach.
+ * Returns what is next then. */
+static size_t take_weight(const packer *p, size_t step, size_t row, size_t column, size_t next) {
+    const size_t reach = p->structure == MSENSE_SCATTERED ? MSENSE_REACH : 1;
+    const bool taken = next < p->coded->depth && next - row < reach;
+    const size_t place = column / MSENSE_PANEL * p->out.steps + step;
+    if (p->out.codes)
+        write_code(p, step, column, taken ? next * p->coded->columns + column : SIZE_MAX);
+    if (taken && p->out.offsets)
+        ((uint8_t *)p->out.offsets)[place * MSENSE_PANEL + column % MSENSE_PANEL] =
+            (uint8_t)(next - row);
+    return taken ? next_stored(p, next + 1, column) : next;
+}
+
 /* Each step goes down to the first weight that is left, and takes the next of every column that is
  * within reach. Returns the steps that the panel needs; any after them only pad. */
 static size_t write_panel(const packer *p, size_t first) {
@@ -50,7 +64,6 @@ static size_t write_panel(const packer *p, size_t first) {
     const size_t columns = p->coded->columns;
     const size_t width = msense_min(MSENSE_PANEL, columns - first);
     const bool scattered = p->structure == MSENSE_SCATTERED;
-    const size_t reach = scattered ? MSENSE_REACH : 1;
     size_t next[MSENSE_PANEL];
     for (size_t i = 0; i < width; i++)
         next[i] = next_stored(p, 0, first + i);
@@ -62,19 +75,11 @@ static size_t write_panel(const packer *p, size_t first) {
             return step;
         const size_t start = scattered ? nearest - nearest % ALIGNED_ROWS : nearest;
         const size_t gap = nearest < depth ? msense_min(start - row, LONGEST_GAP) : step == 0;
-        const size_t place = first / MSENSE_PANEL * p->out.steps + step;
         row += gap;
         if (p->out.gaps)
-            ((uint8_t *)p->out.gaps)[place] = (uint8_t)gap;
-        for (size_t i = 0; i < width; i++) {
-            const bool taken = next[i] < depth && next[i] - row < reach;
-            if (p->out.codes)
-                write_code(p, step, first + i, taken ? next[i] * columns + first + i : SIZE_MAX);
-            if (taken && p->out.offsets)
-                ((uint8_t *)p->out.offsets)[place * MSENSE_PANEL + i] = (uint8_t)(next[i] - row);
-            if (taken)
-                next[i] = next_stored(p, next[i] + 1, first + i);
-        }
+            ((uint8_t *)p->out.gaps)[first / MSENSE_PANEL * p->out.steps + step] = (uint8_t)gap;
+        for (size_t i = 0; i < width; i++)
+            next[i] = take_weight(p, step, row, first + i, next[i]);
     }
 }
 

@@ -25,7 +25,7 @@ msense_status msense_open_teacher(msense_network *network, msense_error *error) 
 
 static msense_status note_answers(void *user, const msense_result *result, msense_error *error) {
     (void)error;
-    float **next = user;
+    float **next = (float **)user;
     if (result->output == 0) {
         msense_copy(*next, result->rows.data, result->rows.rows * result->rows.width);
         *next += result->rows.rows * result->rows.width;
@@ -63,7 +63,7 @@ static void add_answer(const msense_training *training, uint32_t row, float shar
     const msense_matrix targets = training->targets;
     if (training->labels)
         wanted[training->labels[row]] += share;
-    for (size_t i = 0; i < targets.width; i++)
+    for (size_t i = 0; targets.data && i < targets.width; i++)
         wanted[i] += share * targets.data[row * targets.width + i];
 }
 
