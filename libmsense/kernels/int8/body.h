@@ -80,7 +80,7 @@ INLINE void multiply_tile(const msense_int8_product *p, size_t row, size_t colum
             for (size_t v = 0; v < vectors; v++) {
                 const int8_t *from = right + v * LANES / MSENSE_INT8_PANEL * panel_bytes +
                                      4 * (v * LANES % MSENSE_INT8_PANEL);
-                /* NOLINTNEXTLINE(bugprone-branch-clone): they differ only on HVX */
+                /* NOLINTNEXTLINE(bugprone-branch-clone): they differ only on Hexagon */
                 w[v] = vectors > 1 ? load_aligned_weights(from) : load_weights(from);
             }
             UNROLL
