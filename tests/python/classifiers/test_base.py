@@ -80,6 +80,7 @@ def test_labels_keep_their_type_in_a_model_file(classes):
 )
 def test_ctrl_c_from_a_running_thread_stops_training(classifier, rng):
     """The thread can run only if training releases the GIL."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs ignore it
     training = threading.Event()
     threading.Thread(
         target=lambda: training.wait(30) and os.kill(os.getpid(), signal.SIGINT)
