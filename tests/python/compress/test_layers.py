@@ -109,7 +109,7 @@ def test_channels_go_through_pools_depthwise_layers_and_into_recurrent_ones(fit_
         [*(layers.Conv2D(24, 3), layers.Conv2D(None, 3), layers.MaxPool(), layers.Conv2D(24, 1)),
          *(residual, layers.Conv2D(24, 1), layers.LSTM(32))]
     )  # fmt: skip
-    pruned = compress.prune(model, images, sparsity=0.5, structure="units", epochs=10)
+    pruned = compress.prune(model, images, sparsity=0.5, structure="units", epochs=20)
     pairs = zip(pruned.stages, model.stages, strict=True)
     shares = [after.width / before.width for after, before in pairs if after.kind == "conv"]
     assert shares == [0.5, 0.5, 1, 0.5, 1, 0.5]
