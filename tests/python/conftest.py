@@ -1,5 +1,7 @@
 import os
+import shlex
 import subprocess
+import sysconfig
 from pathlib import Path
 
 import numpy as np
@@ -51,6 +53,24 @@ def installed_library(tmp_path_factory):
     ):
         subprocess.check_output(["cmake", *arguments])
     return prefix
+
+
+@pytest.fixture(scope="session")
+def native_worker():
+    return Path(sysconfig.get_path("scripts")) / "msense-worker"
+
+
+@pytest.fixture(scope="session")
+def worker(native_worker):
+    return f"command:{shlex.quote(str(native_worker))}"
+
+
+@pytest.fixture
+def no_child_is_left():
+    children = Path(f"/proc/self/task/{os.getpid()}/children")
+    before = set(children.read_text().split())
+    yield
+    assert set(children.read_text().split()) <= before
 
 
 @pytest.fixture

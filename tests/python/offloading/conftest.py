@@ -1,15 +1,10 @@
-import os
 import shlex
 import sys
-import sysconfig
-from pathlib import Path
 
 import pytest
 from sklearn.pipeline import make_pipeline
 
 import msense
-
-WORKER = Path(sysconfig.get_path("scripts")) / "msense-worker"
 
 # Passes so many requests on to a real worker, and then does something else.
 FLAKY = """
@@ -25,22 +20,14 @@ worker.wait()
 
 
 @pytest.fixture(autouse=True)
-def no_child_is_left():
-    children = Path(f"/proc/self/task/{os.getpid()}/children")
-    before = set(children.read_text().split())
-    yield
-    assert set(children.read_text().split()) <= before
+def _every_test(no_child_is_left):
+    """Each test in this folder must end its workers."""
 
 
 @pytest.fixture(scope="session")
-def worker():
-    return f"command:{shlex.quote(str(WORKER))}"
-
-
-@pytest.fixture(scope="session")
-def flaky():
+def flaky(native_worker):
     def target(requests, then="sys.exit('out of battery')"):
-        command = [sys.executable, "-S", "-c", FLAKY + then, str(WORKER), str(requests)]
+        command = [sys.executable, "-S", "-c", FLAKY + then, str(native_worker), str(requests)]
         return f"command:{shlex.join(command)}"
 
     return target

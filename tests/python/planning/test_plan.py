@@ -1,6 +1,4 @@
 import json
-import shlex
-import sysconfig
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,8 +15,6 @@ from msense.cli import main
 from msense.layers import Dense
 from msense.planning import read_device, read_link
 from msense.targets.figures import built_in
-
-WORKER = "command:" + shlex.quote(str(Path(sysconfig.get_path("scripts")) / "msense-worker"))
 
 # Each site takes a fixed time for each row, and both draw 1 W.
 TWO_SITES = """
@@ -158,7 +154,7 @@ def test_apps_overflow_to_other_sites_as_the_load_and_the_link_change(toy, one_l
     assert list(online.replan(intervals={"a": None}).routes) == ["b"]
 
 
-def test_a_plan_runs_on_real_workers_with_the_same_answers(dnn, voices):
+def test_a_plan_runs_on_real_workers_with_the_same_answers(dnn, voices, worker):
     slow_phone = phone_with_dsp_at(5e6)
     apps = {"live": dnn.windowed(1, 0.25), "clips": dnn}
     free = replace(read_link("wifi"), base_mw=0, up_mw_per_mbps=0, up_mbps=100, round_trip_ms=1)
@@ -170,7 +166,7 @@ def test_a_plan_runs_on_real_workers_with_the_same_answers(dnn, voices):
         plan.deploy("live", {"dsp": "cpu"})
     speech = np.concatenate(list(voices.X[:6]))
     for name, model in apps.items():
-        with plan.deploy(name, {"dsp": "cpu", "cloud": WORKER}) as deployed:
+        with plan.deploy(name, {"dsp": "cpu", "cloud": worker}) as deployed:
             assert_array_equal(deployed.run([speech]), model.run([speech]))
 
 

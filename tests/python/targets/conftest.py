@@ -1,6 +1,4 @@
-import os
 import subprocess
-import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,16 +42,8 @@ def specimens(installed_library, tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def no_child_is_left():
-    children = Path(f"/proc/self/task/{os.getpid()}/children")
-    before = set(children.read_text().split())
-    yield
-    assert set(children.read_text().split()) <= before
-
-
-@pytest.fixture(scope="session")
-def native_worker():
-    return Path(sysconfig.get_path("scripts")) / "msense-worker"
+def _every_test(no_child_is_left):
+    """Each test in this folder must end its workers."""
 
 
 @pytest.fixture(scope="session")
