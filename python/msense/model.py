@@ -139,7 +139,9 @@ class Model:
 
         A worker that takes over `deadline` seconds for one step, 30 by default, raises WorkerError.
         """
-        from msense import targets  # running on this CPU should not pay for importing it
+        if target == "cpu":  # which should not pay for importing the others
+            return Model(self.handle)
+        from msense import targets
 
         chosen = targets.find(target)
         if chosen.name == "cpu":

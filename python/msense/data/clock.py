@@ -5,7 +5,6 @@ import warnings
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from msense.data.columns import UNIT_IN_BRACKETS, is_channel, key, role_of
@@ -58,8 +57,11 @@ def find_clock(table: Table, free: list[int]) -> int | None:
     return None
 
 
-def _from_dates(table: Table, column: int) -> Times:
-    cells = table.frame[column].str.strip().fillna("")
+def _moments(cells: Any) -> Any:
+    """Texts as pandas' times, with a missing value for each that is none."""
+    import pandas as pd
+
+    cells = cells.str.strip().fillna("")
     first = cells.iloc[0]
     if re.search(r":\d\d[,:]\d{3}", first):
         cells = cells.str.replace(r"(:\d\d)[,:](\d{3})", r"\1.\2", regex=True)
@@ -74,9 +76,15 @@ def _from_dates(table: Table, column: int) -> Times:
             moments = pd.to_datetime(cells, utc=True, errors="coerce")
             if moments.isna().any():  # not all in the first row's form; this is far slower
                 moments = pd.to_datetime(cells, format="mixed", utc=True, errors="coerce")
-    if moments.isna().any():
+    return moments
+
+
+def _from_dates(table: Table, column: int) -> Times:
+    cells = table.frame[column]
+    moments = cells if cells.dtype.kind == "M" else _moments(cells)
+    if moments.hasnans:
         table.refuse(column, moments.isna(), "a time")
-    return np.asarray((moments - moments.iloc[0]) / pd.Timedelta(seconds=1), float)
+    return np.asarray((moments - moments.iloc[0]) / np.timedelta64(1, "s"), float)
 
 
 def _guessed_unit(name: str, ticks: NDArray[Any], source_rate: float | None) -> float:

@@ -18,7 +18,9 @@ _SORTS = {
 _UNIT = re.compile(
     rf"{UNIT_IN_BRACKETS.pattern}|[mµμun]?(s|sec|g|V|T)|seconds|Hz|dps|deg|\w+/s\S*|°\S*|-"
 )
+_COMMENT = re.compile(r"\s*#([\s#]|(?![A-Z/0]+[!?]?(\s|$))[^,;\t]*$)")
 _COMMA_NUMBER = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?Z?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 Row = list[str]
@@ -33,20 +35,23 @@ class Layout:
     start: int  # how many lines come before the first row
     width: int  # of the header, or else of a usual row
     widest: int  # of the first rows, trailing separators included
+    iso_times: list[int]  # columns that pandas can take as times while it reads
 
 
 def is_comment(line: str) -> bool:
     """Rows such as "#1.wav,dog" and "#N/A,2" are not comments: they must not vanish."""
-    return re.match(r"\s*#([\s#]|(?![A-Z/0]+[!?]?(\s|$))[^,;\t]*$)", line) is not None
+    return "#" in line and _COMMENT.match(line) is not None
 
 
 def _split(line: str, separator: str) -> Row:
+    if separator != " " and '"' not in line:  # many times quicker than making a reader
+        return line.split(separator)
     line = line.replace("\t", " ") if separator == " " else line
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 
-def _cells(line: str, separator: str) -> Row:
-    cells = [cell.strip() for cell in _split(line, separator)]
+def _tidy(row: Row) -> Row:
+    cells = list(map(str.strip, row))
     while cells and not cells[-1]:
         cells.pop()
     return cells
@@ -75,9 +80,11 @@ def _could_be_names(row: Row) -> bool:
 
 def _separator(lines: list[str]) -> str:
     """The one that splits the most lines as it does the last ones, which are past any title."""
-    unquoted = [re.sub(r'"[^"]*"', "", line) for line in lines]
+    unquoted = [re.sub(r'"[^"]*"', "", line) if '"' in line else line for line in lines]
     scores = {}
     for separator in "\t;,|":  # a tie goes to the first: commas may be decimal marks
+        if not any(separator in line for line in unquoted[-3:]):
+            continue
         counts = [line.strip().rstrip(separator).count(separator) for line in unquoted]
         last = sorted(counts[-3:])
         if usual := last[len(last) // 2]:
@@ -132,7 +139,8 @@ def find_layout(head: list[str]) -> Layout:
     if not lines:
         raise ValueError("it has no rows")
     separator = _separator(list(lines.values()))
-    rows = {i: _cells(text, separator) for i, text in lines.items()}
+    written = {i: _split(text, separator) for i, text in lines.items()}
+    rows = {i: _tidy(row) for i, row in written.items()}
     last = list(rows.values())[:-4:-1]
     shape = max(Counter(map(_shape, last)).items(), key=lambda s: (s[1], len(s[0])))[0]
     start = next(
@@ -146,7 +154,7 @@ def find_layout(head: list[str]) -> Layout:
     above = {i: row for i, row in rows.items() if i < start}
     for i in range(start):  # numpy.savetxt, for one, writes the header as a comment
         if head[i].lstrip().startswith("#"):
-            row = _cells(head[i].lstrip("# \t"), separator)
+            row = _tidy(_split(head[i].lstrip("# \t"), separator))
             if i in above or 2 * _known(row) > len(row):
                 above[i] = row
     if separator == " ":
@@ -173,6 +181,7 @@ def find_layout(head: list[str]) -> Layout:
     if not body:
         raise ValueError("it has no rows below its header")
     width = len(names or shape)
-    widest = max(width, *(len(_split(head[i], separator)) for i in body))
+    widest = max(width, *(len(written[i]) for i in body))
     decimal = _decimal([rows[i] for i in body], separator)
-    return Layout(separator, decimal, names, units, start, width, widest)
+    times = [i for i, cell in enumerate(rows[body[0]][:width]) if _ISO_TIME.fullmatch(cell)]
+    return Layout(separator, decimal, names, units, start, width, widest, times)

@@ -15,7 +15,8 @@ from msense.data.log import read_log, split_log
 from msense.data.reading import read_contents, reader_for
 from msense.data.request import Request, naming
 from msense.data.signal import Signal, kind_by_rate
-from msense.data.table import Table, read_table
+from msense.data.table import Table
+from msense.data.text_files import read_table
 from msense.files import PathLike
 
 

@@ -5,14 +5,14 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from msense.data import grid
 from msense.data.clock import Times, find_clock, read_clock
 from msense.data.columns import is_channel, kind_of, listed, pick, position, role_of
 from msense.data.request import Contents, Request, checked_signal
-from msense.data.table import Table, read_table
+from msense.data.table import Table
+from msense.data.text_files import read_table
 
 _ROWS_FOR_A_RATE = 50  # fewer give too rough a figure
 
@@ -65,7 +65,7 @@ def split_log(
     reasons = {}
     for column in [*table.with_role("take"), *table.with_role("path"), *keys]:
         cells = table.frame[column]
-        codes = table.labels(column)[0] if column in keys else pd.factorize(cells.ffill())[0]
+        codes = table.labels(column)[0] if column in keys else cells.ffill().factorize()[0]
         for row in np.flatnonzero(np.diff(codes)) + 1:
             reasons[int(row)] = f"'{table.names[column]}' changes"
     if len(reasons) > max(len(values) / 2, 1):

@@ -4,11 +4,10 @@ import re
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from msense.data.columns import pick
 from msense.data.request import Contents, Request, checked_signal
-from msense.data.table import read_table
+from msense.data.text_files import read_table
 
 # Bruno et al. 2013: Accelerometer-START-ACTIVITY-VOLUNTEER.txt
 WRIST = re.compile(r"Accelerometer-\d{4}(?:-\d\d){5}-\w+-(?P<person>[fm]\d+)\.txt", re.I)
@@ -36,7 +35,7 @@ def read_trial(path: Path, request: Request) -> Contents:
     table = read_table(path)
     if len(table.names) != 4:
         raise ValueError(f"it has {len(table.names)} columns, and an EEG trial has 4")
-    channels, names = pd.factorize(table.frame[1])
+    channels, names = table.frame[1].factorize()
     rows = np.arange(len(channels))
     if (bad := (table.numbers(2) != rows % 256) | (channels != rows // 256)).any():
         table.refuse(2, bad, "the next sample of its channel")

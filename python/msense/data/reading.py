@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from msense.data import edf, log, numpy_files, published, sound, table
+from msense.data import edf, log, numpy_files, published, sound, text_files
 from msense.data.columns import Columns
 from msense.data.request import Contents, Request, naming
 from msense.data.signal import Signal
@@ -15,7 +15,7 @@ _READERS: dict[str, Reader] = {
     **dict.fromkeys(sound.SUFFIXES, sound.read_sound),
     **dict.fromkeys(edf.SUFFIXES, edf.read_edf),
     **dict.fromkeys(numpy_files.SUFFIXES, numpy_files.read_array),
-    **dict.fromkeys(table.SUFFIXES, log.read_log),
+    **dict.fromkeys(text_files.SUFFIXES, log.read_log),
 }
 
 
@@ -25,7 +25,7 @@ def reader_for(path: Path) -> Reader | None:
     if published.TRIAL.fullmatch(path.name):
         return published.read_trial
     suffix = path.suffix.lower()
-    if suffix == ".gz" and Path(path.stem).suffix.lower() in table.SUFFIXES:
+    if suffix == ".gz" and Path(path.stem).suffix.lower() in text_files.SUFFIXES:
         return log.read_log
     return _READERS.get(suffix)
 

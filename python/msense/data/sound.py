@@ -1,5 +1,6 @@
 """Sound files, scaled to [-1, 1]."""
 
+import os
 import re
 import struct
 import warnings
@@ -59,13 +60,14 @@ def _read_wide_pcm(path: Path) -> tuple[Floats, float]:
 
 def _read(path: Path) -> tuple[Floats, float]:
     try:
-        with path.open("rb") as file, soundfile.SoundFile(file) as sound:
+        # Given a name, libsndfile would take its suffix as proof of a format without a header.
+        with path.open("rb") as file, soundfile.SoundFile(os.dup(file.fileno())) as sound:
             _check_header(sound)
             # In blocks, since a damaged header can declare any length.
             blocks = [sound.read(_BLOCK, "float32", always_2d=True)]
             while len(blocks[-1]) == _BLOCK:
                 blocks.append(sound.read(_BLOCK, "float32", always_2d=True))
-            return np.concatenate(blocks), sound.samplerate
+            return np.concatenate(blocks) if blocks[1:] else blocks[0], sound.samplerate
     except soundfile.LibsndfileError as error:
         if error.code == _UNIMPLEMENTED_FORMAT:
             return _read_wide_pcm(path)
