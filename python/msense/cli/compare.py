@@ -17,6 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--sample", type=int, default=10, help="clips that each target runs (default: 10)")
     add("--all", dest="sample", action="store_const", const=None, help="run every clip there")
     add("--stress", action="store_true", help="also give the loss to padding, gain and noise")
+    add("--jobs", type=int, default=-1, help="folds to train at once (default: one for each core)")
+    add("--cache", metavar="DIR", type=Path, help="keep trained folds there, and resume from them")
     add("--json", action="store_true", help="print JSON instead of a table")
     add("--report", metavar="DIR", type=Path, help="also write index.html and results.json there")
     add_training_arguments(parser)
@@ -34,6 +36,8 @@ def run(options: argparse.Namespace) -> None:
         sample=options.sample,
         stress=options.stress,
         seed=options.seed,
+        n_jobs=options.jobs,
+        cache=options.cache,
     )
     print(report.to_json() if options.json else report)
     if options.report:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import cpu_count, effective_n_jobs
 from numpy.typing import NDArray
 from sklearn.metrics import confusion_matrix, f1_score
 from sklearn.pipeline import Pipeline
@@ -15,10 +15,13 @@ from sklearn.pipeline import Pipeline
 from msense import targets as all_targets
 from msense.conversion import UnsupportedError, convert
 from msense.data import Dataset
+from msense.files import PathLike
 from msense.study import costs, progress
 from msense.study import stress as stressing
+from msense.study.cache import Cache
 from msense.study.choice import Chooser
-from msense.study.fitting import Change, Prepared
+from msense.study.features import Change, on_threads
+from msense.study.fitting import Prepared, Preparer, fit_all
 from msense.study.folds import Folds, split
 from msense.study.interval import accuracy_interval
 from msense.study.report import Report
@@ -38,36 +41,56 @@ class _Fold:
     test: NDArray[np.bool_]
     stressed: dict[str, NDArray[Any]]  # the features of changed clips
 
-    def run(self, y: NDArray[Any]) -> tuple[Pipeline, list[Any]]:
-        fitted = self.prepared.fit(y, np.flatnonzero(~self.test))
-        versions = self.prepared.X, *self.stressed.values()
-        return self.prepared.whole(fitted), [fitted.predict(X[self.test]) for X in versions]
+    def predict(self, fitted: Pipeline) -> list[Any]:
+        return [fitted.predict(X[self.test]) for X in (self.prepared.X, *self.stressed.values())]
 
 
-def _plan(chooser: Chooser, model: Any, folds: Folds, changes: dict[str, Change]) -> list[_Fold]:
+def _plan(
+    chooser: Chooser, models: Mapping[str, Any], changes: dict[str, Change], test: NDArray[np.bool_]
+) -> list[_Fold]:
+    """One fold of each model."""
     plan = []
-    for test in (folds.test_fold == fold for fold in range(folds.count)):
+    for model in models.values():
         prepared = chooser.prepare(model, np.flatnonzero(~test))
         features = partial(chooser.preparer.features, prepared.front)
         plan.append(_Fold(prepared, test, {key: features(key, changes[key]) for key in changes}))
     return plan
 
 
-def _cross_validate(
-    name: str, plan: list[_Fold], y: NDArray[Any], n_jobs: int | None, shown: bool
-) -> Validated:
-    parallel = Parallel(n_jobs, prefer="threads", return_as="generator")
-    pipelines = []
-    predictions = np.empty((1 + len(plan[0].stressed), len(y)), y.dtype)
-    with progress.step(f"Training {name}", len(plan), shown=shown) as advance:
-        results = parallel(delayed(fold.run)(y) for fold in plan)
-        for (pipeline, predicted), fold in zip(results, plan, strict=True):
-            pipelines.append(pipeline)
-            predictions[:, fold.test] = predicted
+def _train(folds: list[_Fold], y: NDArray[Any], n_jobs: int | None, shown: bool) -> list[Pipeline]:
+    """All models' folds are one pool of jobs, so that no worker waits for a model's last fold."""
+    jobs = [(fold.prepared, np.flatnonzero(~fold.test)) for fold in folds]
+    fitted = {}
+    with progress.step("Training", len(jobs), shown=shown) as advance:
+        for number, pipeline in fit_all(jobs, y, n_jobs):
+            fitted[number] = pipeline
             advance()
-    return Validated(
-        pipelines, predictions[0], dict(zip(plan[0].stressed, predictions[1:], strict=True))
-    )
+    return [fitted[number] for number in range(len(jobs))]
+
+
+def _cross_validate(
+    plans: dict[str, list[_Fold]], y: NDArray[Any], n_jobs: int | None, shown: bool
+) -> dict[str, Validated]:
+    folds = [fold for plan in plans.values() for fold in plan]
+    fitted = _train(folds, y, n_jobs, shown)
+    pairs = zip(folds, fitted, strict=True)
+    predicted = on_threads(_local_threads(n_jobs), lambda pair: pair[0].predict(pair[1]), pairs)
+    results = zip(fitted, predicted, strict=True)
+    validated = {}
+    for name, plan in plans.items():
+        pipelines = []
+        predictions = np.empty((1 + len(plan[0].stressed), len(y)), y.dtype)
+        for fold in plan:
+            pipeline, predictions[:, fold.test] = next(results)
+            pipelines.append(fold.prepared.whole(pipeline))
+        stressed = dict(zip(plan[0].stressed, predictions[1:], strict=True))
+        validated[name] = Validated(pipelines, predictions[0], stressed)
+    return validated
+
+
+def _local_threads(n_jobs: int | None) -> int:
+    """For the work that stays in this process, however large a cluster is."""
+    return int(min(effective_n_jobs(n_jobs), cpu_count()))
 
 
 def _scores(y: NDArray[Any], predictions: NDArray[Any], folds: Folds) -> dict[str, float]:
@@ -166,6 +189,7 @@ def compare(
     stress: bool = False,
     seed: int = 0,
     n_jobs: int | None = -1,
+    cache: PathLike | None = None,
     show_progress: bool = True,
 ) -> Report:
     """Cross-validates each model with the groups kept apart, and runs it on each target.
@@ -175,7 +199,9 @@ def compare(
         sample: how many examples each target runs, or None for all of them.
         stress: also give the accuracy lost to gain, noise and padding of the test clips.
         seed: for that noise, and for dealing recordings into folds where there are no groups.
-        n_jobs: folds trained at once, through joblib. It never changes a result.
+        n_jobs: folds trained at once, on threads or on the backend that `joblib.parallel_config`
+            names. It never changes a result.
+        cache: a folder that keeps each trained fold as a pickle, for later calls to use.
     """
     given = [targets] if isinstance(targets, str) else targets
     targets = list(dict.fromkeys(all_targets.find(target).name for target in given))
@@ -191,13 +217,14 @@ def compare(
 
     changes = stressing.stresses(data, seed) if stress else {}
 
+    kept, threads = Cache(cache), _local_threads(n_jobs)
     chooser = Chooser(data, seed)
+    chooser.preparer = Preparer(data, kept, threads)
     with progress.step("Computing features", shown=show_progress):
-        plans = {name: _plan(chooser, model, assigned, changes) for name, model in models.items()}
-    validated = {
-        name: _cross_validate(name, plan, data.y, n_jobs, show_progress)
-        for name, plan in plans.items()
-    }
+        tests = (assigned.test_fold == fold for fold in range(assigned.count))
+        by_fold = on_threads(threads, partial(_plan, chooser, models, changes), tests)
+    plans = {name: [plan[i] for plan in by_fold] for i, name in enumerate(models)}
+    validated = _cross_validate(plans, data.y, n_jobs, show_progress)
     for target in set(targets) - {"cpu"}:
         with progress.step(f"Preparing {target}", shown=show_progress):
             all_targets.prepare(target)
@@ -208,7 +235,7 @@ def compare(
     if not rows:
         raise MemoryError(" ".join(study.refusals))
     used = list(dict.fromkeys(row["target"] for row in rows))
-    notes = [*study.refusals, *data.notes, *chooser.notes(), *assigned.notes]
+    notes = [*study.refusals, *data.notes, *chooser.notes(), *assigned.notes, *kept.notes()]
     notes += [*_method_notes(data, chosen, used), *[stressing.NOTE] * stress, *study.notes]
     classes = np.unique(data.y)
     confusions = {

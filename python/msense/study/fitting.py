@@ -1,27 +1,25 @@
-"""Fitting pipelines on a data set, with each front end run only once."""
+"""Fitting pipelines on a data set, from the features that their front ends gave."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import numpy as np
+from joblib import Parallel, delayed
 from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from msense.arrays import check_rate, pack
 from msense.augmentation import Augmented
-from msense.conversion import convert
 from msense.data import Dataset
 from msense.frontends import FrontEnd
-from msense.model import ClipError
 from msense.steps import steps_of
+from msense.study.cache import Cache, keep, recall
+from msense.study.features import Features
 
-Change = Callable[[Any], Any]  # from clips to as many others
-
-# Changed clips are made this many at a time, since their features are much smaller than they are.
-_CLIPS_AT_ONCE = 128
+Examples = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -32,22 +30,61 @@ class Prepared:
     learner: Pipeline
     X: NDArray[Any]
     copies: list[NDArray[Any]]  # of X, for training only
+    cache: Cache = field(default_factory=Cache)
 
-    def fit(self, y: NDArray[Any], train: NDArray[np.intp]) -> Pipeline:
+    def fit(self, y: NDArray[Any], train: Examples) -> Pipeline:
         """The learning steps alone, fitted on those examples."""
-        X = pack([example for version in (self.X, *self.copies) for example in version[train]])
-        return clone(self.learner).fit(X, np.tile(y[train], 1 + len(self.copies)))
+        entry = self.cache.entry(self.learner, [self.X, *self.copies], y, train)
+        if (fitted := recall(entry)) is None:
+            keep(entry, fitted := _fit(self.learner, y, train, self.X, *self.copies))
+        return fitted
 
     def whole(self, fitted: Pipeline) -> Pipeline:
         return make_pipeline(*self.front, *steps_of(fitted))
 
 
+def _fit(learner: Pipeline, y: NDArray[Any], train: Examples, *versions: NDArray[Any]) -> Pipeline:
+    parts = [version[train] for version in versions]
+    if all(part.dtype != object and part.shape == parts[0].shape for part in parts):
+        X = np.concatenate(parts) if parts[1:] else parts[0]
+    else:
+        X = pack([example for part in parts for example in part])
+    return clone(learner).fit(X, np.tile(y[train], len(versions)))
+
+
+def _numbered_fit(number: int, *arguments: Any) -> tuple[int, Pipeline]:
+    return number, _fit(*arguments)
+
+
+def fit_all(
+    jobs: Sequence[tuple[Prepared, Examples]], y: NDArray[Any], n_jobs: int | None
+) -> Iterator[tuple[int, Pipeline]]:
+    """As `Prepared.fit` on joblib's backend. Gives each job's number and result as it finishes.
+
+    Only this process uses the cache, so workers need not share its disk. Features go as arguments
+    of their own, which Dask then sends once.
+    """
+    entries, calls = [], []
+    for number, (prepared, train) in enumerate(jobs):
+        versions = [prepared.X, *prepared.copies]
+        entries.append(prepared.cache.entry(prepared.learner, versions, y, train))
+        if (fitted := recall(entries[number])) is None:
+            calls.append(delayed(_numbered_fit)(number, prepared.learner, y, train, *versions))
+        else:
+            yield number, fitted
+    parallel = Parallel(n_jobs, prefer="threads", return_as="generator_unordered", batch_size=1)
+    for number, fitted in parallel(calls):
+        keep(entries[number], fitted)
+        yield number, fitted
+
+
 class Preparer:
     """Front ends learn nothing, so their results serve every fold and every model."""
 
-    def __init__(self, data: Dataset) -> None:
+    def __init__(self, data: Dataset, cache: Cache | None = None, threads: int = 1) -> None:
+        self.features = Features(data, threads)
         self._data = data
-        self._results: dict[str, NDArray[Any]] = {}
+        self._cache = cache or Cache()
 
     def prepare(self, estimator: Any) -> Prepared:
         augmented = estimator if isinstance(estimator, Augmented) else None
@@ -68,36 +105,4 @@ class Preparer:
                 copies.append(
                     self.features(front, (settings, copy), partial(augmented.vary, copy=copy))
                 )
-        return Prepared(front, make_pipeline(*steps), self.features(front), copies)
-
-    def features(
-        self, front: list[FrontEnd], key: Any = None, change: Change | None = None
-    ) -> NDArray[Any]:
-        """What the front ends give on the data, after a change that `key` stands for."""
-        full_key = repr(([step.fingerprint() for step in front], key))
-        if full_key not in self._results:
-            X = self._data.X
-            results = []
-            for start in range(0, len(X), _CLIPS_AT_ONCE):
-                clips = X[start : start + _CLIPS_AT_ONCE]
-                try:
-                    results.extend(_transform(front, change(clips) if change else clips))
-                except ClipError as error:
-                    raise ValueError(
-                        f"{self._data.name_of(start + error.index)} {error.problem}"
-                    ) from None
-            if len(results) != len(X):
-                raise ValueError("the front end cuts windows; cut the data with Dataset.windowed")
-            self._results[full_key] = pack(results)
-        return self._results[full_key]
-
-
-def _transform(front: list[FrontEnd], clips: Any) -> Any:
-    if not front:
-        return clips
-    model = convert(make_pipeline(*front))
-    results = model.run(clips)
-    for index, rows in enumerate(results):
-        if np.size(rows) == 0:
-            raise ClipError(index, model.explain_silence(len(clips[index]), model.output()))
-    return results
+        return Prepared(front, make_pipeline(*steps), self.features(front), copies, self._cache)
