@@ -4,7 +4,7 @@
 
 /* Rows are split into parts by their number alone, and the parts' moments are added in order, so
  * the number of threads cannot change a sum. */
-enum { MOST_PARTS = 16, LEAST_PART_ROWS = 2048 };
+enum { MOST_PARTS = 16, LEAST_PART_ROWS = 1024 };
 
 enum { SEEDING_ROWS_PER_COMPONENT = 32, KMEANS_STEPS = 5 };
 
@@ -17,8 +17,8 @@ struct msense_em {
     double likelihoods[MOST_PARTS];
     float *scratch; /* per thread */
     size_t scratch_floats;
-    float *candidates; /* rows to seed from */
-    float *closeness;  /* of each to a new seed, then to its nearest: minus the squared distance */
+    float *candidates; /* rows to seed from, as columns */
+    float *distances;  /* squared, of each to a new seed, then to its nearest */
 
     /* The job of an E step. */
     msense_matrix rows;
@@ -26,8 +26,12 @@ struct msense_em {
     size_t parts;
 };
 
+/* A power of two, which the usual numbers of threads share evenly. */
 static size_t part_count(size_t rows) {
-    return msense_min(MOST_PARTS, rows / LEAST_PART_ROWS + 1);
+    size_t parts = 1;
+    while (parts < MOST_PARTS && rows / (2 * parts) >= LEAST_PART_ROWS)
+        parts *= 2;
+    return parts;
 }
 
 static size_t moments_size(const msense_em *em) {
@@ -55,7 +59,7 @@ msense_em *msense_em_new(msense_training *training, size_t components) {
     em.scratch = MSENSE_TAKE(pool, float,
                              (uint64_t)em.scratch_floats *msense_thread_count(training->context));
     em.candidates = MSENSE_TAKE(pool, float, width *candidates);
-    em.closeness = MSENSE_TAKE(pool, float, 2 * candidates);
+    em.distances = MSENSE_TAKE(pool, float, 2 * candidates);
     msense_em *kept = MSENSE_TAKE(pool, msense_em, 1);
     if (kept)
         *kept = em;
@@ -120,20 +124,19 @@ static void maximise(const msense_em *em, float added_variance, msense_gaussians
 }
 
 /* Lowers each candidate's distance to that of a new seed, and returns their sum. */
-static double meet_seed(msense_em *em, msense_matrix candidates, const float *seed, bool is_first) {
-    /* A Gaussian with slopes of 1 and no constant has minus the squared distance as its log. */
-    for (size_t i = 0; i < candidates.width; i++) {
-        em->terms[2 * i] = 1;
-        em->terms[2 * i + 1] = -seed[i];
+static double meet_seed(msense_em *em, size_t count, const float *seed, bool is_first) {
+    float *distances = memset(em->distances, 0, count * sizeof(float));
+    for (size_t feature = 0; feature < em->training->rows.width; feature++) {
+        const float *values = em->candidates + feature * count;
+        const float centre = seed[feature];
+        for (size_t i = 0; i < count; i++)
+            distances[i] += (values[i] - centre) * (values[i] - centre);
     }
-    em->constants[0] = 0;
-    float *nearest = em->closeness + candidates.rows;
-    em->training->kernels->score_mixtures(&(msense_mixture){1, em->constants, em->terms}, 1,
-                                          candidates, em->closeness, em->scratch);
+    float *nearest = distances + count;
     double sum = 0;
-    for (size_t i = 0; i < candidates.rows; i++) {
-        nearest[i] = is_first || em->closeness[i] > nearest[i] ? em->closeness[i] : nearest[i];
-        sum -= nearest[i];
+    for (size_t i = 0; i < count; i++) {
+        nearest[i] = is_first || distances[i] < nearest[i] ? distances[i] : nearest[i];
+        sum += nearest[i];
     }
     return sum;
 }
@@ -146,19 +149,20 @@ static void seed(msense_em *em, msense_matrix rows, float least_variance, msense
     for (size_t i = 0; i < count; i++) {
         const size_t first = (size_t)((uint64_t)rows.rows * i / count);
         const size_t choices = (size_t)((uint64_t)rows.rows * (i + 1) / count) - first;
-        msense_copy(em->candidates + i * width,
-                    rows.data + (first + msense_random_below(random, choices)) * width, width);
+        const float *row = rows.data + (first + msense_random_below(random, choices)) * width;
+        for (size_t feature = 0; feature < width; feature++)
+            em->candidates[feature * count + i] = row[feature];
     }
-    const msense_matrix candidates = {em->candidates, count, width};
-    const float *nearest = em->closeness + count;
+    const float *nearest = em->distances + count;
     size_t chosen = msense_random_below(random, count);
     double distance = 1;
     for (size_t c = 0; c < em->components; c++) {
         out.weights[c] = distance > 0 ? 1 : 0;
-        msense_copy(out.means + c * width, candidates.data + chosen * width, width);
-        distance = meet_seed(em, candidates, out.means + c * width, c == 0);
+        for (size_t feature = 0; feature < width; feature++)
+            out.means[c * width + feature] = em->candidates[feature * count + chosen];
+        distance = meet_seed(em, count, out.means + c * width, c == 0);
         double left = distance * msense_random_unit(random);
-        for (chosen = 0; chosen + 1 < count && (left += nearest[chosen]) >= 0;)
+        for (chosen = 0; chosen + 1 < count && (left -= nearest[chosen]) >= 0;)
             chosen++;
     }
     const double narrow = distance / (double)(count * width) / 100;

@@ -1,6 +1,6 @@
 /* A multi-class support vector machine: solving every pair, and making stages of the results. */
 #include "train/platt.h"
-#include "train/smo.h"
+#include "train/working_set.h"
 
 enum { CALIBRATION_FOLDS = 5 };
 
@@ -9,6 +9,7 @@ enum { MAX_PAIR_ROWS = 1 << 24 };
 
 typedef struct svm_thread {
     msense_smo smo;
+    msense_working_set *set; /* for pairs of more than `matrix_rows` rows */
     uint8_t *folds;
     float *margins;
     msense_status status;
@@ -17,8 +18,10 @@ typedef struct svm_thread {
 
 typedef struct svm_job {
     msense_svm_problem problem;
+    const msense_svm_config *config;
+    msense_side *sides; /* per class */
+    size_t matrix_rows; /* the most whose kernel matrix is held whole */
     svm_thread *threads;
-    size_t pairs;
     float *coefficients; /* per row, against each other class */
     float *bias;         /* per pair */
 } svm_job;
@@ -33,27 +36,37 @@ msense_svm_config msense_svm_defaults(void) {
 
 /* Deals each class evenly over the folds, in a random order. */
 static void deal_folds(const msense_smo *smo, msense_random random, uint8_t *folds) {
-    for (size_t side = 0; side < 2; folds += smo->counts[side++])
-        for (size_t i = 0; i < smo->counts[side]; i++) {
+    for (size_t side = 0; side < 2; folds += smo->sides[side++].rows.rows)
+        for (size_t i = 0; i < smo->sides[side].rows.rows; i++) {
             const size_t other = msense_random_below(&random, i + 1);
             folds[i] = folds[other];
             folds[other] = (uint8_t)(i % CALIBRATION_FOLDS);
         }
 }
 
-static msense_status calibrate(const svm_job *job, svm_thread *thread, size_t pair,
+static msense_status solve(const svm_job *job, svm_thread *thread, const uint8_t *folds,
+                           size_t fold) {
+    msense_smo_start(&thread->smo, folds, fold);
+    return thread->smo.rows > job->matrix_rows
+               ? msense_solve_by_sets(thread->set, &thread->smo, &thread->error)
+               : msense_smo_improve(&thread->smo, job->problem.tolerance, &thread->error);
+}
+
+static msense_status calibrate(const svm_job *job, svm_thread *thread, const size_t classes[2],
                                msense_line *line) {
-    msense_smo *smo = &thread->smo;
-    deal_folds(smo, msense_random_for(job->problem.config->seed, pair), thread->folds);
+    const msense_smo *smo = &thread->smo;
+    deal_folds(smo, msense_random_for(job->config->seed, smo->pair), thread->folds);
     for (size_t fold = 0; fold < CALIBRATION_FOLDS; fold++) {
-        MSENSE_TRY(msense_smo_solve(smo, thread->folds, fold, pair, job->pairs, &thread->error));
-        for (size_t row = 0; row < smo->counts[0] + smo->counts[1]; row++)
+        MSENSE_TRY(solve(job, thread, thread->folds, fold));
+        const float bias = (float)msense_smo_bias(smo);
+        for (size_t row = 0; row < smo->rows; row++)
             if (thread->folds[row] == fold)
-                thread->margins[row] = msense_smo_margin(smo, row);
+                thread->margins[row] = msense_smo_output(smo, row) + bias;
     }
-    const float *weights = job->problem.training->weights;
-    *line = msense_fit_platt(thread->margins, smo->counts,
-                             (float[]){weights[smo->classes[0]], weights[smo->classes[1]]});
+    const msense_training *training = job->problem.training;
+    *line = msense_fit_platt(
+        thread->margins, (size_t[]){training->examples[classes[0]], training->examples[classes[1]]},
+        (float[]){training->weights[classes[0]], training->weights[classes[1]]});
     return MSENSE_OK;
 }
 
@@ -64,22 +77,23 @@ static msense_status solve_pair(const svm_job *job, svm_thread *thread, size_t p
     size_t second = pair + 1;
     while (second > others)
         second -= others - ++first;
+    const size_t classes[] = {first, second};
     msense_smo *smo = &thread->smo;
-    msense_smo_select(smo, first, second);
+    msense_smo_select(smo, (msense_side[]){job->sides[first], job->sides[second]}, pair);
 
     /* Calibration scales and shifts the margin, so it folds into the coefficients and the bias. */
     msense_line line = {1, 0};
-    if (job->problem.config->probability)
-        MSENSE_TRY(calibrate(job, thread, pair, &line));
-    MSENSE_TRY(msense_smo_solve(smo, NULL, 0, pair, job->pairs, &thread->error));
+    if (job->config->probability)
+        MSENSE_TRY(calibrate(job, thread, classes, &line));
+    MSENSE_TRY(solve(job, thread, NULL, 0));
     const double *weight = smo->weights;
     for (size_t side = 0; side < 2; side++) {
-        float *column = job->coefficients + training->starts[smo->classes[side]] * others +
+        float *column = job->coefficients + training->starts[classes[side]] * others +
                         (side == 0 ? second - 1 : first);
-        for (size_t i = 0; i < smo->counts[side]; i++)
+        for (size_t i = 0; i < smo->sides[side].rows.rows; i++)
             column[i * others] = (float)(*weight++ * line.slope);
     }
-    job->bias[pair] = (float)(smo->bias * line.slope + line.intercept);
+    job->bias[pair] = (float)(msense_smo_bias(smo) * line.slope + line.intercept);
     return MSENSE_OK;
 }
 
@@ -98,10 +112,12 @@ static float default_gamma(msense_matrix rows) {
     return variance > 1e-30 ? (float)(1 / (variance * (double)rows.width)) : 1;
 }
 
-static msense_status pose(msense_training *training, const msense_svm_config *config,
-                          msense_matrix given, msense_svm_problem *problem, msense_error *error) {
+static msense_status pose(msense_training *training, msense_matrix given, svm_job *job,
+                          msense_error *error) {
+    const msense_svm_config *config = job->config;
+    msense_svm_problem *problem = &job->problem;
     const size_t width = training->rows.width;
-    msense_vector_bank *banks = MSENSE_TAKE(&training->pool, msense_vector_bank, training->classes);
+    job->sides = MSENSE_TAKE(&training->pool, msense_side, training->classes);
     float *norms = MSENSE_TAKE(&training->pool, float, training->rows.rows);
     float *diagonal = MSENSE_TAKE(&training->pool, float, training->rows.rows);
     for (size_t c = 0; c < training->classes; c++) {
@@ -109,10 +125,15 @@ static msense_status pose(msense_training *training, const msense_svm_config *co
         float *panels = MSENSE_TAKE(&training->pool, float, msense_padded(width, rows.rows));
         if (!panels)
             return msense_out_of_memory(error);
-        msense_fill_vector_bank(rows, panels, norms + training->starts[c]);
-        banks[c] = (msense_vector_bank){rows.rows, panels, norms + training->starts[c]};
+        const size_t start = training->starts[c];
+        msense_fill_vector_bank(rows, panels, norms + start);
+        job->sides[c] = (msense_side){rows,
+                                      {rows.rows, panels, norms + start},
+                                      diagonal + start,
+                                      (double)config->cost * training->weights[c]};
     }
-    *problem = (msense_svm_problem){training, config, config->similarity, banks, diagonal};
+    *problem = (msense_svm_problem){training, config->similarity, config->tolerance,
+                                    (size_t)msense_pair_count(training->classes)};
     if (config->similarity.gamma == 0)
         problem->similarity.gamma = default_gamma(config->standardize ? training->rows : given);
     for (size_t row = 0; row < training->rows.rows; row++) {
@@ -135,20 +156,27 @@ static msense_status solve_pairs(msense_training *training, svm_job *job, msense
     MSENSE_REQUIRE(rows <= MAX_PAIR_ROWS, "an SVM takes at most 2^24 rows in two classes");
 
     msense_pool *pool = &training->pool;
-    const size_t threads = job->pairs > 1 ? msense_thread_count(training->context) : 1;
+    const size_t fitting = (size_t)sqrt((double)job->config->cache_bytes / sizeof(float));
+    job->matrix_rows = msense_max(fitting / MSENSE_PANEL, 1) * MSENSE_PANEL;
+    const uint64_t held = msense_round_up(msense_min(rows, job->matrix_rows), MSENSE_PANEL);
+    const size_t threads = job->problem.pairs > 1 ? msense_thread_count(training->context) : 1;
     job->threads = MSENSE_TAKE(pool, svm_thread, threads);
     for (size_t i = 0; job->threads && i < threads; i++) {
-        job->threads[i].smo = msense_smo_new(pool, &job->problem, rows);
+        float *matrix = msense_pool_take_unzeroed(pool, held * held, sizeof(float));
+        job->threads[i].smo = msense_smo_new(pool, &job->problem, rows, matrix);
+        if (rows > job->matrix_rows)
+            job->threads[i].set =
+                msense_working_set_new(pool, &job->threads[i].smo, rows, job->matrix_rows);
         job->threads[i].folds = MSENSE_TAKE(pool, uint8_t, rows);
         job->threads[i].margins = MSENSE_TAKE(pool, float, rows);
     }
     job->coefficients =
         MSENSE_TAKE(pool, float, (uint64_t)training->rows.rows *(training->classes - 1));
-    job->bias = MSENSE_TAKE(pool, float, job->pairs);
+    job->bias = MSENSE_TAKE(pool, float, job->problem.pairs);
     if (pool->failed)
         return msense_out_of_memory(error);
 
-    msense_parallel(training->context, job->pairs, pair_task, job);
+    msense_parallel(training->context, job->problem.pairs, pair_task, job);
     for (size_t i = 0; i < threads; i++)
         if (job->threads[i].status != MSENSE_OK)
             return MSENSE_FAIL(error, job->threads[i].status, "%s", job->threads[i].error.message);
@@ -160,8 +188,9 @@ static msense_status add_linear(msense_builder *builder, msense_training *traini
                                 const svm_job *job, msense_error *error) {
     const size_t width = training->rows.width;
     const size_t others = training->classes - 1;
-    double *sums = MSENSE_TAKE(&training->pool, double, (uint64_t)width * job->pairs);
-    float *weights = MSENSE_TAKE(&training->pool, float, (uint64_t)width * job->pairs);
+    const size_t pairs = job->problem.pairs;
+    double *sums = MSENSE_TAKE(&training->pool, double, (uint64_t)width *pairs);
+    float *weights = MSENSE_TAKE(&training->pool, float, (uint64_t)width *pairs);
     if (!weights)
         return msense_out_of_memory(error);
     for (size_t row = 0; row < training->rows.rows; row++)
@@ -169,12 +198,12 @@ static msense_status add_linear(msense_builder *builder, msense_training *traini
             const double coefficient = job->coefficients[row * others + column];
             const size_t pair = msense_pair_of(training->labels[row], column, training->classes);
             for (size_t i = 0; coefficient != 0 && i < width; i++)
-                sums[i * job->pairs + pair] += coefficient * training->rows.data[row * width + i];
+                sums[i * pairs + pair] += coefficient * training->rows.data[row * width + i];
         }
-    for (size_t i = 0; i < width * job->pairs; i++)
+    for (size_t i = 0; i < width * pairs; i++)
         weights[i] = (float)sums[i];
-    return msense_add_dense(builder, (msense_matrix){weights, width, job->pairs},
-                            (msense_matrix){job->bias, 1, job->pairs}, MSENSE_IDENTITY, error);
+    return msense_add_dense(builder, (msense_matrix){weights, width, pairs},
+                            (msense_matrix){job->bias, 1, pairs}, MSENSE_IDENTITY, error);
 }
 
 /* Keeps the rows that have a weight in some pair. */
@@ -202,14 +231,14 @@ static msense_status add_vectors(msense_builder *builder, msense_training *train
     return msense_add_svm(builder, &job->problem.similarity, (msense_matrix){vectors, kept, width},
                           counts, training->classes,
                           (msense_matrix){job->coefficients, kept, others},
-                          (msense_matrix){job->bias, 1, job->pairs}, error);
+                          (msense_matrix){job->bias, 1, job->problem.pairs}, error);
 }
 
 static msense_status train(msense_builder *builder, msense_training *training,
                            const msense_svm_config *config, msense_matrix given,
                            msense_error *error) {
-    svm_job job = {.pairs = (size_t)msense_pair_count(training->classes)};
-    MSENSE_TRY(pose(training, config, given, &job.problem, error));
+    svm_job job = {.config = config};
+    MSENSE_TRY(pose(training, given, &job, error));
     MSENSE_TRY(solve_pairs(training, &job, error));
     MSENSE_TRY(config->similarity.kernel == MSENSE_SVM_LINEAR
                    ? add_linear(builder, training, &job, error)

@@ -27,7 +27,8 @@ class SVMClassifier(Classifier):
         kernel: "rbf", "poly" or "linear".
         gamma: a number, or "scale" for 1 / (features x variance).
         probability: calibrate by five-fold cross-validation, and predict the likeliest class.
-        cache_mb: memory for kernel values, on each thread.
+        cache_mb: memory for kernel values, on each thread. A pair of classes whose matrix does not
+            fit is solved in working sets that do.
     """
 
     C: float = 10

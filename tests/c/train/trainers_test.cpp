@@ -87,6 +87,30 @@ TEST(Training, RunsInAnArenaAndCanBeCancelled) {
     }
 }
 
+TEST(Training, AnSvmOnFiftyThousandRowsKeepsToItsCache) {
+    constexpr size_t rows = 50000;
+    Floats values = noise(2 * rows);
+    std::vector<int32_t> labels(rows);
+    for (size_t i = 0; i < rows; i++) {
+        labels[i] = static_cast<int32_t>(i % 2);
+        values[2 * i] += i % 2 == 0 ? -4.5F : 4.5F;
+    }
+    const msense_examples examples = {
+        .rows = matrix(values, 2), .labels = labels.data(), .count = rows, .classes = 2};
+    msense_svm_config config = msense_svm_defaults();
+    config.cache_bytes = 1 << 16;
+    std::vector<uint8_t> memory(100 * rows); // the kernel matrix would take 200,000 bytes a row
+    msense_arena arena = {memory.data(), memory.size(), 0};
+    msense_context context = msense_context_defaults();
+    context.allocator = msense_arena_allocator(&arena);
+    const Model model = build(2, 0, [&](auto *builder) {
+        EXPECT_OK(msense_train_svm(builder, &examples, &config, &context, &error));
+    });
+    const Floats scores = run(model, {-3, 1, 3, 1});
+    EXPECT_GT(scores[0], scores[1]);
+    EXPECT_LT(scores[2], scores[3]);
+}
+
 TEST(Training, NamesWhatIsWrongWithTheExamples) {
     const msense_context context = msense_context_defaults();
     for (const Trainer &train : trainers()) {

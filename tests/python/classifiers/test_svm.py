@@ -7,13 +7,14 @@ from sklearn.svm import SVC
 import msense
 
 
+@pytest.mark.parametrize("cache_mb", [1e-6, 0.02, 1])  # working sets of 16 and 64 rows, and none
 @pytest.mark.parametrize("class_weight", [None, {0: 0.01, 1: 3}])
 @pytest.mark.parametrize("kernel", ["linear", "poly", "rbf"])
-def test_finds_libsvms_solution(kernel, class_weight):
+def test_finds_libsvms_solution(kernel, class_weight, cache_mb):
     X, y = load_digits(n_class=5, return_X_y=True)
     X = X / 16
     settings = {"C": 0.5, "kernel": kernel, "coef0": 1, "class_weight": class_weight}
-    ours = msense.SVMClassifier(**settings, tolerance=1e-5, standardize=False)
+    ours = msense.SVMClassifier(**settings, tolerance=1e-5, standardize=False, cache_mb=cache_mb)
     theirs = SVC(**settings, tol=1e-6, gamma=0.1)
     ours.set_params(gamma=0.1).fit(X[::2], y[::2])
     difference = ours.decision_function(X[1::2]) - theirs.fit(X[::2], y[::2]).decision_function(
@@ -28,10 +29,10 @@ def test_the_default_gamma_is_scikit_learns_at_any_offset():
     np.testing.assert_allclose(ours, SVC(C=10).fit(X, y).decision_function(X), atol=2e-3)
 
 
-def test_a_tiny_cache_gives_the_same_model():
+def test_working_sets_calibrate_as_the_whole_matrix_does():
     X, y = load_digits(n_class=3, return_X_y=True)
-    models = [msense.SVMClassifier(cache_mb=size).fit(X, y).model_ for size in (1e-6, 0.05, 100)]
-    assert len({model.to_bytes() for model in models}) == 1
+    svms = (msense.SVMClassifier(probability=True, tolerance=1e-6, cache_mb=mb) for mb in (0.02, 1))
+    np.testing.assert_allclose(*(svm.fit(X, y).predict_proba(X) for svm in svms), atol=1e-4)
 
 
 def test_probabilities_approach_the_true_posterior(rng):
