@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from msense import _native as native
+from msense.settings import positive, whole
 
 Progress = Callable[[float], None]
 
@@ -30,6 +31,7 @@ def _level(name: str, source: str) -> int:
 simd = _level(os.environ.get("MSENSE_SIMD") or simd_levels()[0], "MSENSE_SIMD")
 
 _progress: ContextVar[Progress | None] = ContextVar("progress", default=None)
+_threads: ContextVar[int] = ContextVar("threads", default=1)
 
 
 @contextmanager
@@ -44,6 +46,19 @@ def use_simd(name: str) -> Iterator[None]:
 
 
 @contextmanager
+def use_threads(count: int) -> Iterator[None]:
+    """Has this thread's calls share large batches and training among that many threads.
+
+    It never changes a result. An estimator's own `n_jobs` comes first.
+    """
+    token = _threads.set(int(positive("count", whole("count", count))))
+    try:
+        yield
+    finally:
+        _threads.reset(token)
+
+
+@contextmanager
 def reporting_to(progress: Progress) -> Iterator[None]:
     """Has this thread's long calls report the share that is done. An exception cancels them."""
     token = _progress.set(progress)
@@ -53,6 +68,6 @@ def reporting_to(progress: Progress) -> Iterator[None]:
         _progress.reset(token)
 
 
-def context(threads: int = 1) -> tuple[int, int, Progress | None]:
+def context() -> tuple[int, int, Progress | None]:
     """What the bindings take for an `msense_context`."""
-    return simd, threads, _progress.get()
+    return simd, _threads.get(), _progress.get()

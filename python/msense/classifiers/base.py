@@ -1,6 +1,7 @@
 """What all classifiers share: checking data, and holding the model that training gave."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Self
 
 import numpy as np
@@ -48,6 +49,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _builder(self, width: int) -> Any:
         return native.builder_new(width, 0)
 
+    def _threads(self) -> AbstractContextManager[None]:
+        n_jobs = getattr(self, "n_jobs", None)
+        return nullcontext() if n_jobs is None else runtime.use_threads(effective_n_jobs(n_jobs))
+
     def fit(self, X: Any, y: Any) -> Self:
         rows, ends = self._rows(X)
         if y is None:
@@ -64,8 +69,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         weights = compute_class_weight(self.class_weight, classes=classes, y=y)
 
         builder = self._builder(rows.shape[1])
-        context = runtime.context(effective_n_jobs(getattr(self, "n_jobs", None)))
-        self._train(builder, (rows, numbers, weights, ends), context)
+        with self._threads():
+            self._train(builder, (rows, numbers, weights, ends), runtime.context())
         native.add_output(builder, "label", texts, label_type)
         self.model_ = Model(native.builder_finish(builder))
         self.classes_ = classes
@@ -78,7 +83,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if not (plain and X.shape[1] == vars(self).get("n_features_in_") and self._unnamed()):
             check_is_fitted(self, "model_")
             X = validate_data(self, X, dtype=np.float32, order="C", reset=False)
-        return self.model_.run(X)
+        return self._run(X)
+
+    def _run(self, X: Any) -> Floats:
+        if vars(self).get("n_jobs") is None:  # a `with` block costs as much as a small row
+            return self.model_.run(X)
+        with self._threads():
+            return self.model_.run(X)
 
     def _unnamed(self) -> bool:
         return "model_" in vars(self) and "feature_names_in_" not in vars(self)

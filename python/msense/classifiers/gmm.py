@@ -56,7 +56,7 @@ class GMMClassifier(Classifier):
     def _scores(self, X: Any) -> Floats:
         if "model_" not in vars(self) or self.model_.takes_rows:
             return super()._scores(X)
-        return self.model_.run(X)
+        return self._run(X)
 
     def _train(self, builder: Any, examples: Any, context: Any) -> None:
         config = configure(
