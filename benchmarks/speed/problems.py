@@ -32,3 +32,7 @@ def frames(rows: int, width: int) -> np.ndarray:
 
 def noise(*shape: int) -> np.ndarray:
     return np.random.default_rng(0).normal(0, 0.1, shape).astype(np.float32)
+
+
+def chunks(signal: np.ndarray, length: int) -> list[np.ndarray]:
+    return np.split(signal, range(length, len(signal), length))

@@ -10,24 +10,25 @@ Floats = NDArray[np.float32]
 Ends = NDArray[np.intp]
 Clips = Floats | list[Floats]
 
+_PCM_STEP = np.float32(1 / 32768)
+
 
 def as_floats(values: Any, name: str, *, pcm: bool = False) -> Floats:
     """Real numbers as float32. With `pcm`, 16-bit integers are fractions of full scale."""
     if type(values) is np.ndarray and values.dtype == np.float32:
         return values
-    if np.ma.is_masked(values):
+    if hasattr(values, "_mask") and np.ma.is_masked(values):  # numpy.ma is slow to import
         raise ValueError(f"{name} has masked values")
     try:
         array = np.asarray(values)
         if array.dtype.kind not in "biufO":
             raise TypeError(f"its type is {array.dtype}")
+        if pcm and array.dtype.kind == "i" and array.dtype.itemsize == 2:
+            return np.multiply(array, _PCM_STEP, dtype=np.float32, order="C")
         with np.errstate(over="ignore"):  # the library refuses the infinity, and says where it is
-            floats = array.astype(np.float32, order="C")
+            return array.astype(np.float32, order="C")
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be an array of real numbers: {error}") from error
-    if pcm and array.dtype.kind == "i" and array.dtype.itemsize == 2:
-        floats *= np.float32(1 / 32768)
-    return floats
 
 
 def check_rate(actual: float | None, wanted: float, name: str) -> None:

@@ -3,31 +3,19 @@
 from collections.abc import Iterator
 from functools import partial
 
-import kaldi_native_fbank as knf
 import librosa
 import numpy as np
+from benchmarks.speed import peers
 from benchmarks.speed.harness import Case, close_to
+from benchmarks.speed.machine import Work
 from benchmarks.speed.problems import noise
 from spafe.features.rplp import rplp
 
 import msense
 
 
-def kaldi_mfcc(samples: np.ndarray, rate: int, frame_ms: float, coefficients: int):
-    options = knf.MfccOptions()
-    options.frame_opts.samp_freq = rate
-    options.frame_opts.frame_length_ms = frame_ms
-    options.frame_opts.dither = 0
-    options.num_ceps = coefficients
-    waveform = (samples * 32768).tolist()
-
-    def compute():
-        mfcc = knf.OnlineMfcc(options)
-        mfcc.accept_waveform(rate, waveform)
-        mfcc.input_finished()
-        return [mfcc.get_frame(i) for i in range(mfcc.num_frames_ready)]
-
-    return compute
+def kaldi_mfcc(samples: np.ndarray, *settings):
+    return partial(peers.kaldi_mfcc(*settings), [(samples * 32768).tolist()])
 
 
 def plp(seconds: float, rate: int) -> Case:
@@ -40,9 +28,29 @@ def plp(seconds: float, rate: int) -> Case:
         "librosa MFCC": lambda: librosa.feature.mfcc(y=x, sr=rate, n_mfcc=16, n_mels=23, **sizes),
         "kaldi-native-fbank MFCC": kaldi_mfcc(x, rate, 30, 16),
     }
-    return Case(
-        f"PLP of {seconds:g} s at {rate:,} Hz", 8, lambda: front_end(x), {}, close_to(0), rivals
-    )
+    name = f"PLP of {seconds:g} s at {rate:,} Hz"
+    return Case(name, 8, partial(front_end, x), rivals=rivals, work=Work.of(front_end, [x]))
+
+
+def beside_kaldi() -> Case:
+    """So many clips that starting Kaldi's two programs counts for little."""
+    X = np.round(noise(100, 40000) * 32768).astype(np.int16)
+    front_end, archive = msense.PLP(8000), peers.kaldi_archive(X, 8000)
+    kaldi = {"Kaldi": partial(peers.kaldi_plp, archive, 8000)}
+    name, work = "PLP of 100 clips of 5 s, as int16", Work.of(front_end, X / np.float32(32768))
+    return Case(name, 8, partial(front_end.transform, X), kaldi, close_to(1e-4), work=work)
+
+
+def log_mel_at_44100() -> Case:
+    x, sizes = noise(441000), {"n_fft": 2048, "hop_length": 441, "center": False}
+    front_end = msense.LogMel(44100, frame_ms=2048 / 44.1, bands=61)
+    filters = librosa.filters.mel(sr=44100, n_fft=2048, n_mels=61)
+
+    def log_mel():
+        return librosa.power_to_db(filters @ np.abs(librosa.stft(x, **sizes)) ** 2, top_db=None).T
+
+    name, work = "61 log-mel bands of 10 s at 44,100 Hz", Work.of(front_end, [x])
+    return Case(name, 2, partial(front_end, x), {"librosa": log_mel}, close_to(1e-4), work=work)
 
 
 def beside_librosa() -> Iterator[Case]:
@@ -88,12 +96,14 @@ def beside_librosa() -> Iterator[Case]:
             {"spafe": partial(rplp, x, 16000), "librosa log-mel": log_mel},
         ),
     ]:
-        peers = {"librosa": peer} if peer else {}
-        yield Case(
-            f"{name} of 5 s at 16,000 Hz", 2, partial(front_end, x), peers, close_to(1e-4), rivals
-        )
+        checked = {"librosa": peer} if peer else {}
+        title, work = f"{name} of 5 s at 16,000 Hz", Work.of(front_end, [x])
+        yield Case(title, 2, partial(front_end, x), checked, close_to(1e-4), rivals, work)
 
 
 def cases() -> Iterator[Case]:
     yield from (plp(5, 8000), plp(0.4, 8000), plp(60, 44100))
+    if peers.has_kaldi():
+        yield beside_kaldi()
     yield from beside_librosa()
+    yield log_mel_at_44100()

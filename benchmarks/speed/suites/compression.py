@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import scipy.sparse
-from benchmarks.speed.harness import Case, close_to
+from benchmarks.speed.harness import Case, close_to, plural
+from benchmarks.speed.machine import Work
+from benchmarks.speed.peers import as_onnx
 from onnxruntime.quantization import CalibrationDataReader, quantize_static
-from skl2onnx import to_onnx
 from sklearn.cluster import KMeans
 from sklearn.neural_network import MLPRegressor
 
@@ -43,8 +44,15 @@ def _pruned(weights) -> Iterator[Case]:
                 "SciPy CSR": lambda s=sparse, c=columns: (s @ c).T,
                 "NumPy dense": lambda d=dense, X=X: X @ d,
             }
-            name = f"700 x 500 layer, {structure} -90%, {rows} row(s)"
-            yield Case(name, 2, lambda m=model, X=X: m.run(X), peers, close_to(1e-5))
+            name = f"700 x 500 layer, {structure} -90%, {plural(rows)}"
+            yield Case(
+                name,
+                2,
+                lambda m=model, X=X: m.run(X),
+                peers,
+                close_to(1e-5),
+                work=Work.of(model, X),
+            )
 
 
 def _calibration() -> Case:
@@ -53,7 +61,7 @@ def _calibration() -> Case:
         X, X[:, :5]
     )
     model, folder = msense.convert(network), tempfile.TemporaryDirectory()
-    graph = to_onnx(network, X[:1]).SerializeToString()
+    graph = as_onnx(network)
     Path(folder.name, "float.onnx").write_bytes(graph)
     logging.disable(logging.WARNING)
 
@@ -69,8 +77,7 @@ def _calibration() -> Case:
         quantize_static(*paths, Reader(), per_channel=True)
 
     name = "int8 calibration of a 3 x 128 DNN, 1,000 rows"
-    ours = lambda: compress.quantize(model, X)  # noqa: E731
-    return Case(name, 2, ours, {}, close_to(0), {"ONNX Runtime": onnx_runtime})
+    return Case(name, 2, lambda: compress.quantize(model, X), rivals={"ONNX Runtime": onnx_runtime})
 
 
 def cases() -> Iterator[Case]:
@@ -86,12 +93,10 @@ def cases() -> Iterator[Case]:
     def factors():
         return _weights_of(compress.factorize(layer, share=0.25))
 
-    yield Case("SVD of that layer", 2, factors, {"NumPy": truncated_svd}, close_to(1e-3))
+    yield Case("SVD of a 700 x 500 layer", 2, factors, {"NumPy": truncated_svd}, close_to(1e-3))
     k_means = KMeans(16, init=np.c_[np.linspace(-4, 4, 16)], n_init=1)
     rivals = {"scikit-learn": lambda: k_means.fit(weights.reshape(-1, 1))}
-    yield Case(
-        "k-means of its weights", 2, lambda: compress.cluster(layer), {}, close_to(0), rivals
-    )
+    yield Case("k-means of 350,000 weights", 2, lambda: compress.cluster(layer), rivals=rivals)
 
     small = compress.quantize(layer, bits=5)
     plain, coded = small.to_bytes(), small.to_bytes(huffman=True)
@@ -100,7 +105,7 @@ def cases() -> Iterator[Case]:
         return (c := zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)).compress(plain) + c.flush()
 
     deflated = deflate()
-    name = "Huffman coding of it in 5 bits"
-    yield Case(name, 2, lambda: small.to_bytes(huffman=True), {}, close_to(0), {"zlib": deflate})
+    name = "Huffman coding of 350,000 weights of 5 bits"
+    yield Case(name, 2, lambda: small.to_bytes(huffman=True), rivals={"zlib": deflate})
     rivals = {"zlib": lambda: msense.Model.from_bytes(zlib.decompress(deflated))}
-    yield Case("loading that", 1, lambda: msense.Model.from_bytes(coded), {}, close_to(0), rivals)
+    yield Case("loading those", 1, lambda: msense.Model.from_bytes(coded), rivals=rivals)

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 import scipy.fft
 import soxr
+from benchmarks.speed import peers
 from benchmarks.speed.harness import Case, close_to
+from benchmarks.speed.machine import Work
 from benchmarks.speed.problems import noise
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import correlate1d
@@ -18,47 +20,31 @@ import msense
 def summary(rows: int, columns: int) -> Case:
     x = noise(rows, columns)
     front_end = msense.Summary()
-
-    def with_numpy():
-        """One sort serves all five order statistics, which beats np.percentile."""
-        ordered = np.sort(x.T, axis=1)
-        positions = (rows - 1) * np.array([0.5, 0, 1, 0.25, 0.75])
-        below = ordered[:, positions.astype(int)]
-        above = ordered[:, np.ceil(positions).astype(int)]
-        quantiles = (below + (above - below) * (positions % 1)).T
-        return np.vstack([x.mean(axis=0), quantiles[0], x.std(axis=0), quantiles[1:]])
-
-    def with_percentile():
-        quantiles = np.percentile(x, [50, 0, 100, 25, 75], axis=0)
-        return np.vstack([x.mean(axis=0), quantiles[0], x.std(axis=0), quantiles[1:]])
-
-    peers = {"NumPy, one sort": with_numpy, "NumPy percentile": with_percentile}
-    return Case(
-        f"7 statistics of {rows:,} x {columns}", 8, lambda: front_end(x), peers, close_to(1e-5)
-    )
+    numpy, work = {"NumPy": partial(peers.summary, x)}, Work.of(front_end, [x])
+    name = f"7 statistics of {rows:,} x {columns}"
+    return Case(name, 8, partial(front_end, x), numpy, close_to(1e-5), work=work)
 
 
 def fft(rows: int, length: int, target: float) -> Case:
     x = noise(rows, length)
-    peers = {"SciPy": lambda: scipy.fft.rfft(x), "NumPy": lambda: np.fft.rfft(x)}
-    return Case(
-        f"real FFT, {rows} x {length:,}", target, lambda: msense.rfft(x), peers, close_to(1e-5)
-    )
+    others = {"SciPy": partial(scipy.fft.rfft, x), "NumPy": partial(np.fft.rfft, x)}
+    name, work = f"real FFT, {rows} x {length:,}", Work.of_fft(rows, length)
+    return Case(name, target, partial(msense.rfft, x), others, close_to(1e-5), work=work)
 
 
 def resample(rate: int, to: int) -> Case:
     x = noise(5 * rate)
     front_end = msense.Resample(rate, to)
     rivals = {"soxr": lambda: soxr.resample(x, rate, to)}
-    return Case(
-        f"resampling 5 s, {rate:,} to {to:,} Hz", 2, lambda: front_end(x), {}, close_to(0), rivals
-    )
+    name = f"resampling 5 s, {rate:,} to {to:,} Hz"
+    return Case(name, 2, partial(front_end, x), rivals=rivals, work=Work.of(front_end, [x]))
 
 
 def inverse_fft() -> Case:
     bins = scipy.fft.rfft(noise(500, 256))
-    peers = {"SciPy": lambda: scipy.fft.irfft(bins), "NumPy": lambda: np.fft.irfft(bins)}
-    return Case("inverse real FFT, 500 x 256", 2, lambda: msense.irfft(bins), peers, close_to(1e-5))
+    others = {"SciPy": partial(scipy.fft.irfft, bins), "NumPy": partial(np.fft.irfft, bins)}
+    name, work = "inverse real FFT, 500 x 256", Work.of_fft(500, 256)
+    return Case(name, 2, partial(msense.irfft, bins), others, close_to(1e-5), work=work)
 
 
 def on_frames() -> Iterator[Case]:
@@ -95,6 +81,7 @@ def on_frames() -> Iterator[Case]:
             partial(front_end, x),
             {peer: call},
             close_to(1e-4),
+            work=Work.of(front_end, [x]),
         )
 
 

@@ -7,17 +7,18 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import torch
-from ai_edge_litert.interpreter import Interpreter
+from benchmarks.speed import peers
 from benchmarks.speed.harness import Case, close_to
+from benchmarks.speed.machine import DATA
+from benchmarks.speed.own_model import beside_litert, by_batch
 from onnxruntime import quantization
 from torch import nn
 
 import msense
 from msense import layers
 
-MLPERF_TINY = Path(__file__).parents[3] / "shared" / "data" / "mlperf_tiny"
+MLPERF_TINY = DATA / "mlperf_tiny"
 
 warnings.simplefilter("ignore")  # the exporter is deprecated
 logging.disable(logging.WARNING)
@@ -68,9 +69,6 @@ class Samples(quantization.CalibrationDataReader):
 
 
 def exported(name: str, network, shape, targets: dict[int, float], int8=False) -> Iterator[Case]:
-    settings = onnxruntime.SessionOptions()
-    settings.intra_op_num_threads = settings.inter_op_num_threads = 1
-    settings.log_severity_level = 3
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "network.onnx"
         batched = {"input_names": ["x"], "dynamic_axes": {"x": {0: "batch"}}}
@@ -80,44 +78,19 @@ def exported(name: str, network, shape, targets: dict[int, float], int8=False) -
             quantization.quantize_static(
                 path, path, Samples(shape), per_channel=True, activation_type=unsigned
             )
-        model, session = msense.convert(path), onnxruntime.InferenceSession(path, settings)
+        model, others = msense.convert(path), {"ONNX Runtime": peers.onnx_runtime(path)}
 
     @torch.inference_mode()
     def pytorch(X):
         return network(torch.from_numpy(X)).numpy()
 
-    for count, target in targets.items():
-        X = noise(count, *shape)
-        peers = {"ONNX Runtime": lambda X=X: session.run(None, {"x": X})[0]}
-        peers |= {} if int8 else {"PyTorch": lambda X=X: pytorch(X)}
-        title = f"{name}, {'int8' if int8 else 'float'}, {count:,} row{'s' * (count > 1)}"
-        yield Case(title, target, lambda X=X: model.run(X), peers, close_to(0.03 if int8 else 1e-4))
+    others |= {} if int8 else {"PyTorch": pytorch}
+    title, X = f"{name}, {'int8' if int8 else 'float'}", noise(max(targets), *shape)
+    yield from by_batch(title, model, X, targets, others, close_to(0.03 if int8 else 1e-4))
 
 
 def mlperf_tiny(name: str, file: str, target: float, tolerance: float) -> Case:
-    """LiteRT is spared the quantising of its input."""
-    model = msense.convert(MLPERF_TINY / file)
-    interpreter = Interpreter(str(MLPERF_TINY / file), num_threads=1)
-    interpreter.allocate_tensors()
-    (source,), (result,) = interpreter.get_input_details(), interpreter.get_output_details()
-    given = np.clip(30 * noise(1, *model.dimensions), -128, 127).astype(source["dtype"])
-
-    def real(values, tensor):
-        scale, zero = tensor["quantization"]
-        return (values.astype(np.float32) - zero) * (scale or 1)
-
-    def litert():
-        interpreter.set_tensor(source["index"], given)
-        interpreter.invoke()
-        return interpreter.get_tensor(result["index"])
-
-    def agree(ours, theirs) -> None:
-        close_to(tolerance)(ours, real(theirs, result))
-
-    X = real(given, source)
-    return Case(
-        f"MLPerf Tiny {name}, 1 row", target, lambda: model.run(X), {"LiteRT": litert}, agree
-    )
+    return beside_litert(f"MLPerf Tiny {name}", MLPERF_TINY / file, None, target, tolerance)
 
 
 def training(name: str, ours, network, shape, channels_first=False) -> Case:
@@ -134,20 +107,20 @@ def training(name: str, ours, network, shape, channels_first=False) -> Case:
             optimizer.step()
 
     title = f"training {name}, 512 examples"
-    return Case(title, 2, lambda: estimator.fit(X, y), {}, lambda *_: None, {"PyTorch": pytorch})
+    return Case(title, 2, lambda: estimator.fit(X, y), rivals={"PyTorch": pytorch})
 
 
 def cases() -> Iterator[Case]:
-    yield from exported("DS-CNN", ds_cnn(), (1, 49, 10), {1: 2, 64: 1})
+    yield from exported("DS-CNN", ds_cnn(), (1, 49, 10), {1: 2, 64: 2})
     yield from exported("DS-CNN", ds_cnn(), (1, 49, 10), {1: 2}, int8=True)
-    yield from exported("1-D CNN on 125 x 3", cnn_1d(), (3, 125), {1: 2, 64: 1})
-    yield from exported("LSTM of 64 on 49 x 10", Last(nn.LSTM, 10, 64), (49, 10), {1: 2, 64: 1})
-    yield from exported("2 GRUs of 50 on 125 x 6", Last(nn.GRU, 6, 50, 2), (125, 6), {1: 2, 64: 1})
+    yield from exported("1-D CNN on 125 x 3", cnn_1d(), (3, 125), {1: 2, 64: 2})
+    yield from exported("LSTM of 64 on 49 x 10", Last(nn.LSTM, 10, 64), (49, 10), {1: 2, 64: 2})
+    yield from exported("2 GRUs of 50 on 125 x 6", Last(nn.GRU, 6, 50, 2), (125, 6), {1: 2, 64: 2})
     yield from exported("DNN 224-128-128-128-5", dnn(), (224,), {1: 6, 1024: 1.7}, int8=True)
     if MLPERF_TINY.is_dir():
         yield mlperf_tiny("keywords, int8", "kws_ref_model.tflite", 2, 0.02)
-        yield mlperf_tiny("ResNet, float", "pretrainedResnet.tflite", 1, 1e-4)
-        yield mlperf_tiny("ResNet, int8", "pretrainedResnet_quant.tflite", 1, 0.25)
+        yield mlperf_tiny("ResNet, float", "pretrainedResnet.tflite", 2, 1e-4)
+        yield mlperf_tiny("ResNet, int8", "pretrainedResnet_quant.tflite", 2, 0.25)
         yield mlperf_tiny("autoencoder, int8", "ad01_int8.tflite", 2, 1e-4)
     plain = [layer for layer in msense.presets.ds_cnn() if not isinstance(layer, layers.Dropout)]
     yield training("DS-CNN", plain, ds_cnn(), (49, 10, 1), channels_first=True)

@@ -11,7 +11,8 @@ from importlib.util import find_spec
 
 import numpy as np
 from benchmarks.speed import problems
-from benchmarks.speed.harness import Call, Case, close_to
+from benchmarks.speed.harness import Call, Case, close_to, plural
+from benchmarks.speed.machine import Work
 from scipy.spatial.distance import cosine
 from sklearn.metrics import adjusted_rand_score
 
@@ -25,10 +26,6 @@ with warnings.catch_warnings(action="ignore"):  # about a package for approximat
     from finch import FINCH
 
 TAIL = 50
-
-
-def unchecked(*_) -> None:
-    """For cases with only rivals."""
 
 
 def unit(rows: np.ndarray) -> np.ndarray:
@@ -102,17 +99,20 @@ def evm(rows: int, width: int, with_package: bool) -> Iterator[Case]:
     yield Case(f"EVM fit, {size}", 2, fit, {"NumPy": lambda: NumpyEVM(X, y)}, same_novelty)
     for few in test[:1], test:
         yield Case(
-            f"EVM of {size}, {'one row' if len(few) == 1 else '1,024 rows'}",
+            f"EVM of {size}, {plural(len(few))}",
             2 if len(few) > 1 or rows < 1000 else 1,  # a row of a large one waits for memory
             lambda few=few: model.run(few, "unknown_score"),
             {"NumPy": lambda few=few: plain.novelty(few)},
             close_to(0.01),
+            work=Work.of(model, few),
         )
     if with_package and find_spec("EVM"):  # it shifts its Weibulls, so the results differ
         machine, few = packaged(X, y), test[:16]
-        yield Case(f"EVM fit, {size}", 10, fit, {}, unchecked, {"EVM": lambda: packaged(X, y)})
+        yield Case(
+            f"EVM fit as in its package, {size}", 10, fit, rivals={"EVM": lambda: packaged(X, y)}
+        )
         rivals = {"EVM": lambda: machine.max_probabilities(few)}
-        yield Case(f"EVM of {size}, 16 rows", 10, lambda: model.predict(few), {}, unchecked, rivals)
+        yield Case(f"EVM of {size}, 16 rows", 10, lambda: model.predict(few), rivals=rivals)
 
 
 def clustering(rows: int, width: int) -> Case:
@@ -141,7 +141,7 @@ def update() -> Case:
         return call
 
     rivals = {"naive retraining": updating("threshold")}
-    return Case("an update, 450 rows onto 1,350 x 224", 20, updating("evm"), {}, unchecked, rivals)
+    return Case("an update, 450 rows onto 1,350 x 224", 20, updating("evm"), rivals=rivals)
 
 
 def cases() -> Iterator[Case]:

@@ -1,16 +1,10 @@
-"""The planners beside SciPy's `milp` (HiGHS), and OpenCL beside the peers that run on the CPU."""
+"""The planners beside SciPy's `milp` (HiGHS)."""
 
 from collections.abc import Iterator
 
 import numpy as np
 from benchmarks import workloads
-from benchmarks.speed import problems
 from benchmarks.speed.harness import Case, close_to
-from sklearn.mixture import GaussianMixture
-from sklearn.neural_network import MLPClassifier
-
-import msense
-from msense.offloading import opencl
 
 SEEDS = range(100, 105)
 
@@ -25,6 +19,7 @@ def maui(stages: int) -> Case:
         lambda: np.array([app.estimate(app.solve()[0]).mj for app in apps]),
         {"milp": lambda: np.array([solve() for solve in exact])},
         close_to(1e-6),
+        narrow=False,
     )
 
 
@@ -43,32 +38,8 @@ def leo(name: str, make, apps: int) -> Case:
         lambda: [load.schedule() for load in loads],
         {"milp": lambda: [workloads.schedule_by_milp(load, 0.02) for load in loads]},
         as_frugal,
+        narrow=False,
     )
-
-
-def on_opencl() -> Iterator[Case]:
-    from benchmarks.speed.inference import onnx_runtime
-
-    frames = problems.frames(10_000, 32)
-    mixture = GaussianMixture(128, covariance_type="diag", max_iter=3, random_state=0).fit(frames)
-    X, y, rows, _ = problems.classification(3000, 224, 5)
-    mlp = MLPClassifier((128, 128, 128), max_iter=5, random_state=0).fit(X, y)
-    gmm_peers = mixture.score_samples, onnx_runtime(mixture, frames, 2, score_samples=True)
-    dnn_peers = mlp.predict_proba, onnx_runtime(mlp, X, 1, zipmap=False)
-    for name, source, peers, given in [
-        ("GMM of 128 x 32", mixture, gmm_peers, frames[:500]),
-        ("GMM of 128 x 32", mixture, gmm_peers, frames),
-        ("DNN 224-128-128-128-5", mlp, dnn_peers, rows),
-    ]:
-        model = msense.convert(source).on("opencl")
-        calls = [lambda call=call, given=given: call(given) for call in (model.run, *peers)]
-        yield Case(
-            f"OpenCL on {opencl.device_name()}: {name}, {len(given):,} rows",
-            1,
-            calls[0],
-            dict(zip(["scikit-learn", "ONNX Runtime"], calls[1:], strict=True)),
-            close_to(1e-4),
-        )
 
 
 def cases() -> Iterator[Case]:
@@ -76,5 +47,3 @@ def cases() -> Iterator[Case]:
     yield leo("phone", workloads.phone_workload, 10)
     yield leo("phone", workloads.phone_workload, 40)
     yield leo("assignment", workloads.assignment_workload, 10)
-    if opencl.remedy() is None:
-        yield from on_opencl()

@@ -9,7 +9,8 @@ import numpy as np
 import scipy.fft
 import tsfel
 from benchmarks.speed import problems
-from benchmarks.speed.harness import Case, close_to
+from benchmarks.speed.harness import Case, close_to, plural
+from benchmarks.speed.machine import Work
 from scipy import signal, stats
 
 import msense
@@ -40,7 +41,7 @@ def eeg(rows: int, channels: int, everything: bool) -> Iterator[Case]:
     work = [
         (
             "band-pass of 4 sections",
-            6 if channels > 1 else 1,
+            {1: 1, 3: 2}.get(channels, 6),
             msense.Butterworth(256, 0.5, 45),
             "SciPy",
             lambda: signal.sosfilt(sos, by_channel).T,
@@ -91,6 +92,7 @@ def eeg(rows: int, channels: int, everything: bool) -> Iterator[Case]:
             partial(front_end, x),
             {peer: call},
             close_to(2e-3),
+            work=Work.of(front_end, [x]),
         )
 
 
@@ -145,7 +147,7 @@ def rich_with_numpy(axes: np.ndarray, rate: int) -> list[np.ndarray]:
 def motion(windows: int, rate: int, axes: int) -> Iterator[Case]:
     X = problems.noise(windows, 4 * rate, axes)
     by_axis = np.ascontiguousarray(X.transpose(0, 2, 1))
-    size = f"{windows:,} window{'s' * (windows > 1)} of {4 * rate} x {axes}"
+    size = f"{plural(windows, 'window')} of {4 * rate} x {axes}"
     basic, rich = msense.Motion(rate, "basic"), msense.Motion(rate)
     yield Case(
         f"basic motion features, {size}",
@@ -153,6 +155,7 @@ def motion(windows: int, rate: int, axes: int) -> Iterator[Case]:
         partial(basic.transform, X),
         {"NumPy": partial(basic_with_numpy, by_axis)},
         close_to(1e-4),
+        work=Work.of(basic, X),
     )
 
     rivals = {"NumPy": partial(rich_with_numpy, by_axis, rate)}
@@ -162,7 +165,11 @@ def motion(windows: int, rate: int, axes: int) -> Iterator[Case]:
             tsfel.time_series_features_extractor, config, X[0], fs=rate, verbose=0, n_jobs=None
         )
     yield Case(
-        f"rich motion features, {size}", 10, partial(rich.transform, X), {}, close_to(0), rivals
+        f"rich motion features, {size}",
+        10,
+        partial(rich.transform, X),
+        rivals=rivals,
+        work=Work.of(rich, X),
     )
 
 
@@ -185,13 +192,13 @@ def selection() -> Case:
         2,
         ours,
         {"SciPy": with_scipy},
-        np.testing.assert_array_equal,
     )
 
 
 def cases() -> Iterator[Case]:
     yield from eeg(15360, 64, everything=True)
     yield from eeg(15360, 1, everything=False)
+    yield from eeg(15360, 3, everything=False)
     yield from eeg(1000, 14, everything=False)
     yield from motion(1, 32, 3)
     yield from motion(1000, 32, 3)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -33,6 +34,7 @@ _KINDS = {
 }
 
 
+@lru_cache(maxsize=1024)
 def key(name: str) -> str:
     """The same for two spellings of a name, such as "Acc X" and "acc_x"."""
     folded = unicodedata.normalize("NFKC", name).casefold().replace("μ", "u")
@@ -48,6 +50,7 @@ def _match(name: str, patterns: dict[str, str]) -> str | None:
     return next((meaning for meaning, text in patterns.items() if re.fullmatch(text, bare)), None)
 
 
+@lru_cache(maxsize=1024)  # the files of a data set repeat their names
 def role_of(name: str) -> str | None:
     return _match(name, _ROLES)
 

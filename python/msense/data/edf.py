@@ -78,8 +78,6 @@ def read_edf(path: Path, request: Request) -> Contents:
             .samples[:length]
             for channel, values in zip(channels, records, strict=True)
         ]
-        pieces.append(
-            checked_signal(np.column_stack(columns), rate, names, kind_of(names) or "eeg")
-        )
+        pieces.append(checked_signal(np.array(columns).T, rate, names, kind_of(names) or "eeg"))
     units = {name: s.physical_dimension for name, s in zip(names, channels, strict=True)}
     return Contents(pieces, gaps, notes, units)

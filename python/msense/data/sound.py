@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from msense.arrays import Floats
+from msense.arrays import Floats, as_floats
 from msense.data.columns import pick
 from msense.data.request import Contents, Request, checked_signal
 
@@ -58,16 +58,21 @@ def _read_wide_pcm(path: Path) -> tuple[Floats, float]:
     return np.column_stack([samples / 2.0**63]).astype(np.float32), rate
 
 
+def _samples(sound: soundfile.SoundFile) -> Floats:
+    """In blocks, since a damaged header can declare any length."""
+    dtype = "int16" if sound.subtype == "PCM_16" else "float32"  # NumPy converts those faster
+    blocks = [sound.read(_BLOCK, dtype, always_2d=True)]
+    while len(blocks[-1]) == _BLOCK:
+        blocks.append(sound.read(_BLOCK, dtype, always_2d=True))
+    return as_floats(np.concatenate(blocks) if blocks[1:] else blocks[0], "its data", pcm=True)
+
+
 def _read(path: Path) -> tuple[Floats, float]:
     try:
         # Given a name, libsndfile would take its suffix as proof of a format without a header.
         with path.open("rb") as file, soundfile.SoundFile(os.dup(file.fileno())) as sound:
             _check_header(sound)
-            # In blocks, since a damaged header can declare any length.
-            blocks = [sound.read(_BLOCK, "float32", always_2d=True)]
-            while len(blocks[-1]) == _BLOCK:
-                blocks.append(sound.read(_BLOCK, "float32", always_2d=True))
-            return np.concatenate(blocks) if blocks[1:] else blocks[0], sound.samplerate
+            return _samples(sound), sound.samplerate
     except soundfile.LibsndfileError as error:
         if error.code == _UNIMPLEMENTED_FORMAT:
             return _read_wide_pcm(path)

@@ -104,8 +104,8 @@ class FrontEnd(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # 
     def _takes_pcm(self) -> bool:
         return self._audio
 
-    def _signal(self, signal: Any, name: str = "signal") -> Floats:
-        return as_signal(signal, name, rate=self.input_rate, pcm=self._takes_pcm())
+    def _signal(self, signal: Any) -> Floats:
+        return as_signal(signal, "signal", rate=self.input_rate, pcm=self._takes_pcm())
 
     def _clips(self, X: Any) -> Clips:
         clips = as_clips(X, rate=self.input_rate, pcm=self._takes_pcm())
@@ -142,11 +142,12 @@ class FrontEndStream:
     def __init__(self, front_end: FrontEnd, options: dict[str, Any]) -> None:
         self._front_end = front_end
         self._options = options
+        self._rate, self._pcm = front_end.input_rate, front_end._takes_pcm()
         self._channels: tuple[int, ...] = ()
         self._stream: Stream | None = None
 
     def push(self, chunk: Any) -> NDArray[Any]:
-        samples = self._front_end._signal(chunk, "chunk")
+        samples = as_signal(chunk, "chunk", rate=self._rate, pcm=self._pcm)
         if self._stream is None and (len(samples) > 0 or samples.ndim > 1):
             self._channels = samples.shape[1:]
             self._stream = self._front_end._model(width_of(samples)).stream(**self._options)
