@@ -20,7 +20,7 @@ from msense.study import costs, progress
 from msense.study import stress as stressing
 from msense.study.cache import Cache
 from msense.study.choice import Chooser
-from msense.study.features import Change, on_threads
+from msense.study.extraction import Change, on_threads
 from msense.study.fitting import Prepared, Preparer, fit_all
 from msense.study.folds import Folds, split
 from msense.study.interval import accuracy_interval

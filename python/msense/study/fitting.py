@@ -17,7 +17,7 @@ from msense.data import Dataset
 from msense.frontends import FrontEnd
 from msense.steps import steps_of
 from msense.study.cache import Cache, keep, recall
-from msense.study.features import Features
+from msense.study.extraction import Extractor
 
 Examples = NDArray[np.intp]
 
@@ -82,7 +82,7 @@ class Preparer:
     """Front ends learn nothing, so their results serve every fold and every model."""
 
     def __init__(self, data: Dataset, cache: Cache | None = None, threads: int = 1) -> None:
-        self.features = Features(data, threads)
+        self.features = Extractor(data, threads)
         self._data = data
         self._cache = cache or Cache()
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from msense.arrays import Floats, as_clips
 from msense.data import Dataset
-from msense.study.features import Change
+from msense.study.extraction import Change
 
 PADDED_SECONDS = 5
 GAIN_DB = -12

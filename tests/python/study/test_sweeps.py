@@ -12,7 +12,7 @@ from sklearn.preprocessing import FunctionTransformer
 import msense
 from msense import _native as native
 from msense.study import cache, fitting, recipes
-from msense.study.features import Features
+from msense.study.extraction import Extractor
 
 
 def findings(report):
@@ -129,7 +129,7 @@ def test_code_without_a_version_is_not_cached(voices, tmp_path, function):
 
 
 def test_front_ends_share_their_frames_and_give_the_same_bits(voices):
-    features, changed = Features(voices), []
+    features, changed = Extractor(voices), []
 
     def quieter(clips):
         changed.extend(clips)

@@ -42,7 +42,7 @@ def _rest_of(model: Model, framing: Model) -> Model:
     return Model(part, takes_rows=False)
 
 
-class Features:
+class Extractor:
     """Keeps each front end's results, and the frames that several may start from.
 
     Threads can share it.
