@@ -53,6 +53,8 @@ struct msense_remote {};
 %thread msense_train_dnn;
 %thread msense_train_network;
 %thread msense_train_gmm;
+%thread msense_train_background;
+%thread msense_enrol;
 %thread msense_train_svm;
 %thread msense_train_forest;
 %thread msense_compress_weights;
@@ -80,6 +82,7 @@ struct msense_remote {};
 %include "msense/classifiers.h"
 %include "msense/augment.h"
 %include "msense/train.h"
+%include "msense/speech.h"
 %include "msense/form.h"
 %include "msense/compress.h"
 %include "msense/container.h"

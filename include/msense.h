@@ -50,6 +50,7 @@
 #include "msense/sensor_period.h"
 #include "msense/signal.h"
 #include "msense/spectra.h"
+#include "msense/speech.h"
 #include "msense/stream.h"
 #include "msense/train.h"
 

@@ -10,7 +10,7 @@ add_custom_command(
           ${PROJECT_SOURCE_DIR}/bindings/msense.i
   DEPENDS ../msense.i ../planning.i typemaps.i planning_typemaps.i open_world.i ${headers})
 
-python_add_library(_native MODULE WITH_SOABI wrapper.c arrays.c callbacks.c planning.c rows.c
+python_add_library(_native MODULE WITH_SOABI wrapper.c arrays.c callbacks.c collector.c planning.c rows.c
                    threads.c)
 target_include_directories(_native PRIVATE . ${PROJECT_SOURCE_DIR}/workers)
 set_target_properties(_native PROPERTIES C_VISIBILITY_PRESET hidden)

@@ -2,6 +2,7 @@
 %{
 #include "binding.h"
 #include "clock.h"
+#include "collector.h"
 %}
 
 %init %{
@@ -49,20 +50,27 @@ RESULT(msense_fft *, fft, SWIG_NewPointerObj(*$1, $*1_descriptor, 0))
     $1 = &borrowed.context;
 }
 
-/* In place of a sink, Python names an output and gets back (rows, ends). */
-%define COLLECTED(PARAMETER, FROM_ROWS)
-%typemap(in) PARAMETER (msense_rows rows = {0}) {
+/* In place of a sink, Python names an output and gets back (rows, ends); for a tuple of outputs, it
+ * gets a list of those. */
+%typemap(arginit, noblock = 1) msense_sink sink {
+    collector collected;
+    collected.count = 0;
+}
+%typemap(in) msense_sink sink {
+    if (!start_collecting($input, &collected, &$1))
+        SWIG_fail;
+}
+%typemap(argout) msense_sink sink "$result = adopt_collected(&collected);"
+%typemap(freearg) msense_sink sink "release_collected(&collected);"
+
+%typemap(in) msense_rows *rows (msense_rows rows = {0}) {
     rows = msense_rows_new(msense_heap(), PyLong_AsSize_t($input));
     if (PyErr_Occurred())
         SWIG_fail;
-    $1 = FROM_ROWS;
+    $1 = &rows;
 }
-%typemap(argout) PARAMETER "$result = adopt_rows(&rows$argnum);"
-%typemap(freearg) PARAMETER "msense_rows_release(&rows$argnum);"
-%enddef
-
-COLLECTED(msense_sink sink, msense_rows_sink(&rows))
-COLLECTED(msense_rows *rows, &rows)
+%typemap(argout) msense_rows *rows "$result = adopt_rows(&rows$argnum);"
+%typemap(freearg) msense_rows *rows "msense_rows_release(&rows$argnum);"
 
 %typemap(in) msense_matrix (PyObject *owner = NULL) {
     if (!borrow_matrix($input, &owner, &$1))

@@ -7,8 +7,8 @@
 MSENSE_BEGIN_DECLARATIONS
 
 extern const msense_stage_kind msense_resample_stage, msense_frames_stage, msense_silence_stage,
-    msense_gate_stage, msense_join_stage, msense_select_stage, msense_windows_stage,
-    msense_stack_stage;
+    msense_gate_stage, msense_window_gate_stage, msense_join_stage, msense_select_stage,
+    msense_windows_stage, msense_stack_stage;
 
 /* Changes the rate to `rate` Hz without delay: n rows become ceil(n x rate / old rate). The filter
  * is flat to 88% of the lower Nyquist frequency, and 80 dB down from that frequency on. */
@@ -49,7 +49,8 @@ msense_silence_config msense_silence_defaults(void);
 msense_status msense_add_silence_gate(msense_builder *builder, const msense_silence_config *config,
                                       msense_error *error);
 
-/* Keeps the rows for which that column of the value `control` is at least `threshold`. */
+/* Keeps the rows for which that column of the value `control` is at least `threshold`. A
+ * control with one row for each window keeps or drops all rows of that window. */
 msense_status msense_add_gate(msense_builder *builder, size_t control, size_t column,
                               float threshold, msense_error *error);
 

@@ -139,6 +139,10 @@ typedef struct msense_gmm_config {
     msense_gmm_method method;
     float relevance;
 
+    /* A clip counts as this many rows of its mean log-likelihood; 0 for as many as it has. Frames
+     * are not independent, so that gives probabilities close to 0 or 1. */
+    float evidence;
+
     size_t iterations; /* of EM, at most */
     float tolerance;   /* EM stops when the mean log-likelihood gains less */
     float added_variance;

@@ -13,10 +13,13 @@ const char *msense_stage_connect(msense_stage *stages, size_t index, msense_shap
                                            : "it cannot read an int8 value";
     }
     const bool in_step = stage->in[0].pacer == stage->in[1].pacer;
-    const bool by_window = stage->in[0].per_window && stage->in[1].per_window &&
+    const bool whole = stage->kind->reads_two && stage->kind->pace == MSENSE_WHOLE_WINDOW;
+    const bool by_window = (whole || stage->in[0].per_window) && stage->in[1].per_window &&
                            stage->in[0].cutter == stage->in[1].cutter;
-    if (!in_step && !by_window)
+    if (!by_window && (whole || !in_step))
         return "the rows of its two inputs do not come together";
+    if (stage->kind->remembers && !stage->in[0].per_window)
+        return "it needs one row for each window";
 
     stage->out = stage->in[0];
     stage->out.meaning = MSENSE_FEATURES;

@@ -24,6 +24,7 @@ enum {
     MSENSE_WELCH_ID = 13,
     MSENSE_STACK_ID = 14,
     MSENSE_RECEIVE_ID = 15,
+    MSENSE_WINDOW_GATE_ID = 16,
 
     MSENSE_BANDS_ID = 32,
     MSENSE_PLP_ID = 33,
@@ -63,6 +64,9 @@ enum {
     MSENSE_CONV_INT8_ID = 82,
     MSENSE_SUM_INT8_ID = 83,
     MSENSE_SMALL_FOREST_ID = 84,
+    MSENSE_CONFIDENCE_ID = 85,
+    MSENSE_TRIGGER_ID = 86,
+    MSENSE_COUNT_ID = 87,
 
     MSENSE_EXTREME_ID = 112,
     MSENSE_OPENMAX_ID = 113,
@@ -148,7 +152,7 @@ typedef struct msense_call {
     size_t windows; /* 1, or for a kind that takes many, this many of `rows` rows each */
     bool last;      /* these rows, which may be none, end the window */
     float *out;
-    void *state;   /* all zero at the start of each window */
+    void *state;   /* all zero at the start of each window, or clip if the kind remembers */
     void *scratch; /* aligned for vectors; lost between calls */
 } msense_call;
 
@@ -163,7 +167,9 @@ struct msense_stage_kind {
     msense_pace pace;
     bool takes_many; /* whole windows of one length in one call, and returns the rows for each */
     bool reads_int8; /* values, and no others */
-    bool reads_two;  /* values, which must move in step or both have one row per window */
+    bool reads_two;  /* values, which must move in step or both have one row per window; a kind that
+                      * takes whole windows gets one row of the second for each */
+    bool remembers;  /* reads a row for each window, and keeps its state until the clip ends */
 
     /* Optional. Returns what is wrong with the settings, tables and input shapes, or NULL. `out`
      * starts as a copy of the first input's shape; this corrects it. Whatever passes must be safe
@@ -196,6 +202,10 @@ const char *msense_stage_connect(msense_stage *stages, size_t index, msense_shap
 static inline const msense_shape *msense_value_shape(const msense_stage *stages, size_t value,
                                                      const msense_shape *input) {
     return value == 0 ? input : &stages[value - 1].out;
+}
+
+static inline bool msense_outlasts_windows(const msense_stage *stage) {
+    return stage->kind->remembers && stage->in[0].cutter != 0;
 }
 
 /* The rows of a call's first input. */

@@ -42,6 +42,9 @@ static void find_inputs(const job *j) {
         rowwise &= !holds(j, i) || j->whole->stages[i].kind->pace == MSENSE_EACH_ROW;
     cutout->in_records = cutout->input_count > 1 ||
                          (msense_shape_of(j->whole, cutout->inputs[0])->per_window && !rowwise);
+    if (msense_stands_alone(j->whole, j->slice.first, j->slice.first))
+        cutout->record_length =
+            (size_t)msense_record_length(j->whole->stages[j->slice.first].in[0].width);
 }
 
 msense_channel msense_channel_at(const msense_model *whole, const msense_cutout *cutout,
@@ -71,6 +74,9 @@ static msense_status add_channel(const job *j, size_t number, msense_channel cha
     msense_shape rows = *msense_shape_of(j->whole, channel.values[0]);
     rows.width = msense_width(channel.width);
     j->builder->current = 0;
+    if (j->cutout->record_length > 0)
+        MSENSE_TRY(msense_add_windows(j->builder, j->cutout->record_length,
+                                      j->cutout->record_length, error));
     MSENSE_TRY(msense_add_receive(j->builder, number, rows, error));
     if (channel.count == 1)
         return adopt(j, channel.values[0], error);
@@ -178,7 +184,8 @@ msense_status msense_cut_model(const msense_model *whole, size_t first, size_t e
     const msense_slice slice = {first, end, msense_slice_cutter(whole, first, first)};
     bool one_slice = true;
     for (size_t i = first; i < end; i++)
-        one_slice &= msense_slice_cutter(whole, first, i) == slice.cutter;
+        one_slice &= msense_slice_cutter(whole, first, i) == slice.cutter &&
+                     !msense_stands_alone(whole, first, i);
 
     msense_pool pool = {.allocator = allocator};
     msense_cutout cutout;

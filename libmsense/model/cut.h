@@ -27,6 +27,12 @@ static inline size_t msense_slice_cutter(const msense_model *model, size_t first
     return cutter <= first ? cutter : 0;
 }
 
+/* A stage that remembers must tell windows from clips, which a slice after their cutter cannot. It
+ * then needs a slice to itself, whose model cuts the windows again from records of one length. */
+static inline bool msense_stands_alone(const msense_model *model, size_t first, size_t stage) {
+    return model->stages[stage].kind->remembers && msense_slice_cutter(model, first, stage) != 0;
+}
+
 /* A slice as a model, and how that is wired to the values of the whole. */
 typedef struct msense_cutout {
     msense_model
@@ -36,6 +42,7 @@ typedef struct msense_cutout {
     uint16_t *inputs;
     size_t input_count;
     bool in_records; /* as signal/receive.h has them; otherwise the one input is fed as it is */
+    size_t record_length; /* for a stage that stands alone, or else 0; zeros pad each window */
 
     uint16_t outputs[MSENSE_MAX_OUTPUTS]; /* 0 for one that repeats an earlier one */
 } msense_cutout;

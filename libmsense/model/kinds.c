@@ -6,6 +6,7 @@
 #include "msense/offload.h"
 #include "msense/open_set.h"
 #include "msense/signal.h"
+#include "msense/speech.h"
 
 /* clang-format off */
 const msense_stage_kind *const msense_all_stages[] = {
@@ -24,6 +25,7 @@ const msense_stage_kind *const msense_all_stages[] = {
     &msense_welch_stage,
     &msense_stack_stage,
     &msense_receive_stage,
+    &msense_window_gate_stage,
 
     &msense_bands_stage,
     &msense_plp_stage,
@@ -63,6 +65,9 @@ const msense_stage_kind *const msense_all_stages[] = {
     &msense_conv_int8_stage,
     &msense_sum_int8_stage,
     &msense_small_forest_stage,
+    &msense_confidence_stage,
+    &msense_trigger_stage,
+    &msense_count_stage,
 
     &msense_extreme_stage,
     &msense_openmax_stage,

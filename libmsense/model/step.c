@@ -76,7 +76,8 @@ static void take_piece(msense_call *call, const msense_flow *first, const msense
         /* Where only one input has a row for a window, there is nothing to pair it with. */
         const piece other = piece_at(second, index, stage->in[1].width);
         call->in[1] = other.data;
-        call->rows = msense_min(part.rows, other.rows);
+        const bool whole = stage->kind->pace == MSENSE_WHOLE_WINDOW && other.rows > 0;
+        call->rows = whole ? part.rows : msense_min(part.rows, other.rows);
     }
 }
 
@@ -96,7 +97,7 @@ static void run_by_pieces(msense_call call, const msense_flow *first, const msen
             if (call.last && cut == 0)
                 station->ends[ended++] = written;
         }
-        if (call.last)
+        if (call.last && !msense_outlasts_windows(stage))
             memset(station->state, 0, station->state_size);
     }
     for (; cut > 0 && ended * cut < written; ended++)

@@ -15,8 +15,7 @@ static msense_stream_config config_of(const msense_split *split, const msense_cu
         const msense_extent extent =
             msense_extent_of(split->model, &split->config, channel.values[0]);
         /* At worst, each row comes in records of its own. */
-        const uint64_t each =
-            cutout->in_records ? channel.width + channel.width / (MSENSE_RECORD_LIMIT - 1) + 1 : 1;
+        const uint64_t each = cutout->in_records ? msense_record_length(channel.width) : 1;
         total.step_rows += extent.step_rows * each;
         total.window_rows += extent.window_rows * each;
         total.step_ends = extent.step_ends;
@@ -37,12 +36,22 @@ static bool starts_slice(const msense_model *model, size_t first, size_t stage) 
     return true;
 }
 
+/* Where the range of stages that starts at `first` ends. */
+static size_t range_end(const msense_model *model, const int32_t *places, size_t first) {
+    size_t end = first + 1;
+    while (!msense_stands_alone(model, first, first) && end < model->stage_count &&
+           places[end] == places[first] && !msense_stands_alone(model, first, end))
+        end++;
+    return end;
+}
+
 static msense_status add_parts(msense_split *split, const int32_t *places, msense_error *error) {
     const msense_model *model = split->model;
     for (size_t i = 0, first = 0, end = 0; i < model->stage_count; i++) {
-        first = i == end ? i : first;
-        while (end < model->stage_count && places[end] == places[first])
-            end++;
+        if (i == end) {
+            first = i;
+            end = range_end(model, places, first);
+        }
         if (!starts_slice(model, first, i))
             continue;
         msense_wired_part *wired = &split->parts[split->count];

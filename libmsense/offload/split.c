@@ -95,7 +95,11 @@ static msense_status write_records(split_runner *self, const msense_cutout *cuto
             MSENSE_TRY(write_channel(self, number, channel, index, error));
             i += channel.count;
         }
-        MSENSE_TRY(msense_collect(&self->records, (msense_matrix){.width = 1}, true, error));
+        const float zero = 0;
+        while (self->records.count < (index + 1) * cutout->record_length)
+            MSENSE_TRY(msense_collect(&self->records, (msense_matrix){&zero, 1, 1}, false, error));
+        if (cutout->record_length == 0)
+            MSENSE_TRY(msense_collect(&self->records, (msense_matrix){.width = 1}, true, error));
     }
     return MSENSE_OK;
 }
@@ -129,6 +133,10 @@ static bool counts_agree(const split_runner *self, size_t value) {
 static msense_status run_part(split_runner *self, size_t index, msense_error *error) {
     const msense_cutout *cutout = &self->split->parts[index].cutout;
     msense_feed feed = extent_of(self, cutout->inputs[0]);
+    if (cutout->in_records)
+        MSENSE_TRY(write_records(self, cutout, feed.count, error));
+    if (cutout->record_length > 0) /* its windows are one piece of the clip */
+        feed = extent_of(self, 0);
     if (feed.count == 0)
         return MSENSE_OK;
     msense_matrix *pieces = msense_grow(self->base.pool.allocator, self->pieces, 0,
@@ -136,8 +144,6 @@ static msense_status run_part(split_runner *self, size_t index, msense_error *er
     if (!pieces)
         return msense_out_of_memory(error);
     feed.pieces = self->pieces = pieces;
-    if (cutout->in_records)
-        MSENSE_TRY(write_records(self, cutout, feed.count, error));
     for (size_t i = 0; i < feed.count; i++)
         pieces[i] = cutout->in_records ? piece_in(&self->records, i, 1)
                                        : piece_of(self, cutout->inputs[0], i);

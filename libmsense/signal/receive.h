@@ -8,6 +8,11 @@
 /* With a channel for each stage, headers stay within the whole numbers that a float holds. */
 enum { MSENSE_RECORD_LIMIT = (1 << 24) / MSENSE_MAX_STAGES };
 
+/* The most that one row of that width takes, with its headers. */
+static inline uint64_t msense_record_length(uint64_t width) {
+    return width + width / (MSENSE_RECORD_LIMIT - 1) + 1;
+}
+
 /* Picks a channel's rows out of the current value. They get the width and timing of `shape`. */
 msense_status msense_add_receive(msense_builder *builder, size_t channel, msense_shape shape,
                                  msense_error *error);

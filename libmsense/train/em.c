@@ -189,6 +189,10 @@ msense_status msense_em_fit(msense_em *em, msense_matrix rows, const msense_gmm_
     return MSENSE_OK;
 }
 
+double msense_em_score(msense_em *em, msense_matrix rows, msense_gaussians mixture) {
+    return expect(em, rows, mixture);
+}
+
 void msense_em_adapt(msense_em *em, msense_matrix rows, float relevance, msense_gaussians mixture) {
     expect(em, rows, mixture);
     move_means(em, relevance, mixture.means);

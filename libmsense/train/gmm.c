@@ -1,5 +1,6 @@
 /* A classifier made of one Gaussian mixture for each class. */
 #include "msense/features.h"
+#include "msense/speech.h"
 #include "train/em.h"
 
 enum { DEFAULT_MOST_COMPONENTS = 128, MAX_COMPONENTS = 65536 };
@@ -17,6 +18,8 @@ static msense_status check_config(const msense_gmm_config *config, msense_error 
                    (size_t)MAX_COMPONENTS);
     MSENSE_REQUIRE((unsigned)config->method <= MSENSE_GMM_ADAPTED, "method is unknown");
     MSENSE_REQUIRE(config->relevance >= 0, "relevance must be 0 or more");
+    MSENSE_REQUIRE(config->evidence >= 0 && isfinite(config->evidence),
+                   "evidence must be 0 or more");
     MSENSE_REQUIRE(config->iterations <= 1000000, "iterations must be at most a million");
     MSENSE_REQUIRE(config->tolerance >= 0, "tolerance must be 0 or more");
     MSENSE_REQUIRE(config->added_variance > 0 && isfinite(config->added_variance),
@@ -40,11 +43,6 @@ static msense_gmm_config settle(msense_gmm_config config, const msense_training 
     return config;
 }
 
-static msense_gaussians mixture_at(msense_gaussians bank, size_t first_component, size_t width) {
-    return (msense_gaussians){bank.weights + first_component, bank.means + first_component * width,
-                              bank.variances + first_component * width};
-}
-
 static msense_status fit_bank(msense_training *training, const msense_gmm_config *config,
                               msense_gaussians bank, msense_error *error) {
     const size_t components = config->components;
@@ -59,16 +57,12 @@ static msense_status fit_bank(msense_training *training, const msense_gmm_config
     /* Backwards, so that the background model stays in the first place until it is last needed. */
     for (size_t c = training->classes; c-- > 0;) {
         const msense_matrix rows = msense_class_rows(training, c);
-        const msense_gaussians mixture = mixture_at(bank, c * components, width);
-        if (!adapt) {
+        if (adapt)
+            msense_em_adapt(em, rows, config->relevance,
+                            msense_copy_first(bank, c, components, width));
+        else
             MSENSE_TRY(msense_em_fit(em, rows, config, training->classes - 1 - c, training->classes,
-                                     mixture, error));
-            continue;
-        }
-        memmove(mixture.weights, bank.weights, components * sizeof(float));
-        memmove(mixture.means, bank.means, components * width * sizeof(float));
-        memmove(mixture.variances, bank.variances, components * width * sizeof(float));
-        msense_em_adapt(em, rows, config->relevance, mixture);
+                                     msense_mixture_in(bank, c, components, width), error));
     }
     return MSENSE_OK;
 }
@@ -90,22 +84,24 @@ static msense_status add_posterior(msense_builder *builder, msense_training *tra
     return msense_add_softmax(builder, error);
 }
 
+/* From the log-likelihoods of a clip's rows to those of the clip. */
+static msense_status add_evidence(msense_builder *builder, float evidence, msense_error *error) {
+    if (evidence == 0)
+        return msense_add_total(builder, error);
+    const float zero = 0;
+    MSENSE_TRY(msense_add_statistics(builder, MSENSE_MEAN, NULL, 0, error));
+    return msense_add_scale(builder, (msense_matrix){&zero, 1, 1}, (msense_matrix){&evidence, 1, 1},
+                            error);
+}
+
 static msense_status train(msense_builder *builder, msense_training *training,
                            const msense_gmm_config *config, bool clips, msense_error *error) {
-    const size_t width = training->rows.width;
-    const size_t components = config->components;
-    const size_t total = training->classes * components;
-    msense_gaussians bank;
-    bank.weights = MSENSE_TAKE(&training->pool, float, total);
-    bank.means = MSENSE_TAKE(&training->pool, float, (uint64_t)total *width);
-    bank.variances = MSENSE_TAKE(&training->pool, float, (uint64_t)total *width);
+    const msense_gaussians bank = msense_new_gaussians(
+        &training->pool, training->classes * config->components, training->rows.width);
     MSENSE_TRY(fit_bank(training, config, bank, error));
-
-    MSENSE_TRY(msense_add_gmm(builder, (msense_matrix){bank.weights, training->classes, components},
-                              (msense_matrix){bank.means, total, width},
-                              (msense_matrix){bank.variances, total, width}, error));
+    MSENSE_TRY(msense_add_bank(builder, bank, training->classes, config->components, error));
     if (clips)
-        MSENSE_TRY(msense_add_total(builder, error));
+        MSENSE_TRY(add_evidence(builder, config->evidence, error));
     return add_posterior(builder, training, error);
 }
 
@@ -120,6 +116,36 @@ msense_status msense_train_gmm(msense_builder *builder, const msense_examples *e
     if (status == MSENSE_OK) {
         const msense_gmm_config settled = settle(*config, &training);
         status = train(builder, &training, &settled, examples->ends != NULL, error);
+    }
+    msense_pool_release(&training.pool);
+    return status;
+}
+
+static msense_status train_background(msense_builder *builder, msense_training *training,
+                                      const msense_gmm_config *config, msense_error *error) {
+    const msense_gaussians mixture =
+        msense_new_gaussians(&training->pool, config->components, training->rows.width);
+    msense_em *em = msense_em_new(training, config->components);
+    if (!em)
+        return msense_out_of_memory(error);
+    MSENSE_TRY(msense_em_fit(em, training->rows, config, 0, 1, mixture, error));
+    MSENSE_TRY(msense_add_bank(builder, mixture, 1, config->components, error));
+    MSENSE_TRY(add_evidence(builder, config->evidence, error));
+    return msense_add_softmax(builder, error);
+}
+
+msense_status msense_train_background(msense_builder *builder, msense_matrix frames,
+                                      const msense_gmm_config *config,
+                                      const msense_context *context, msense_error *error) {
+    MSENSE_TRY(check_config(config, error));
+    MSENSE_REQUIRE(config->evidence > 0, "evidence must be positive");
+    msense_training training;
+    msense_status status = msense_begin_training(
+        builder, &(msense_examples){.rows = frames}, MSENSE_ROWS_ALONE,
+        config->standardize ? MSENSE_STANDARDIZED : MSENSE_UNSCALED, context, &training, error);
+    if (status == MSENSE_OK) {
+        const msense_gmm_config settled = settle(*config, &training);
+        status = train_background(builder, &training, &settled, error);
     }
     msense_pool_release(&training.pool);
     return status;

@@ -140,6 +140,20 @@ static msense_status take_targets(const msense_examples *examples, msense_traini
     return MSENSE_OK;
 }
 
+static msense_status take_rows(msense_builder *builder, const msense_examples *examples,
+                               msense_scaling scaling, msense_training *training,
+                               msense_error *error) {
+    MSENSE_TRY(take_targets(examples, training, error));
+    if (scaling == MSENSE_UNSCALED)
+        return MSENSE_OK;
+    float *scaled =
+        MSENSE_TAKE(&training->pool, float, (uint64_t)examples->rows.rows * examples->rows.width);
+    if (!scaled)
+        return msense_out_of_memory(error);
+    training->rows.data = scaled;
+    return fit_scale(builder, examples->rows, scaling, training, scaled, error);
+}
+
 msense_status msense_begin_training(msense_builder *builder, const msense_examples *examples,
                                     msense_accepted accepted, msense_scaling scaling,
                                     const msense_context *context, msense_training *training,
@@ -149,6 +163,8 @@ msense_status msense_begin_training(msense_builder *builder, const msense_exampl
                    "ends: this classifier takes one row per example");
     MSENSE_TRY(msense_find_kernels(context->simd, &training->kernels, error));
     MSENSE_TRY(check_rows(msense_builder_width(builder), examples->rows, training->kernels, error));
+    if (accepted == MSENSE_ROWS_ALONE)
+        return take_rows(builder, examples, scaling, training, error);
     if (examples->targets.data || !examples->labels) {
         MSENSE_REQUIRE(accepted == MSENSE_ROWS_OR_TARGETS,
                        "examples: this classifier takes labels");

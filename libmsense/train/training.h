@@ -14,7 +14,8 @@ typedef enum msense_scaling { MSENSE_UNSCALED, MSENSE_CENTRED, MSENSE_STANDARDIZ
 typedef enum msense_accepted {
     MSENSE_ROWS,
     MSENSE_ROWS_OR_CLIPS,
-    MSENSE_ROWS_OR_TARGETS
+    MSENSE_ROWS_OR_TARGETS,
+    MSENSE_ROWS_ALONE /* without labels, and yet scaled */
 } msense_accepted;
 
 typedef struct msense_training {

@@ -10,7 +10,7 @@ from msense.runtime import simd_levels, use_simd
 from msense.stream import Decision
 
 if TYPE_CHECKING:
-    from msense import compress, layers, open_world, presets
+    from msense import applications, compress, layers, open_world, presets
     from msense.augmentation import Augmented
     from msense.classifiers import (
         DNNClassifier,
@@ -58,7 +58,7 @@ if TYPE_CHECKING:
     from msense.open_world import OpenWorldClassifier
     from msense.planning import App, fit_rates, plan
     from msense.selection import SelectFeatures
-    from msense.study import Report, compare
+    from msense.study import Blend, Report, compare
 
 __all__ = [
     "FIR",
@@ -68,6 +68,7 @@ __all__ = [
     "App",
     "Augmented",
     "BandPower",
+    "Blend",
     "Butterworth",
     "Context",
     "Correlation",
@@ -107,6 +108,7 @@ __all__ = [
     "Windows",
     "ZeroCrossings",
     "__version__",
+    "applications",
     "compare",
     "compress",
     "convert",
@@ -147,7 +149,7 @@ _DEFERRED = (
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("compress", "layers", "open_world", "presets"):
+    if name in ("applications", "compress", "layers", "open_world", "presets"):
         return import_module(f"msense.{name}")
     for submodule in _DEFERRED if name in __all__ else ():
         module = import_module(f"msense.{submodule}")

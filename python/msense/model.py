@@ -1,5 +1,6 @@
 """A model: the bytes that every target runs. Nothing here imports scikit-learn."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -249,13 +250,15 @@ class Model:
 
     def stream(
         self,
-        output: str | None = None,
+        output: str | Iterable[str] | None = None,
         *,
         window: float | None = None,
         hop: float | None = None,
         longest_clip: float | None = None,
     ) -> Stream:
         """Opens a stream. With `window`, it is that of `windowed(window, hop)`.
+
+        Several outputs, such as all of `outputs`, share one pass through the stages.
 
         Without windows, all that is pushed up to a flush is one clip, and stages that need a whole
         clip get room for `longest_clip` seconds: by default 600, or 10 on a microcontroller.
@@ -268,9 +271,12 @@ class Model:
         if self.target == "cpu":
             config = native.batch_config(self.handle, 1, _MOST_STEP_ROWS, 0)
         config.longest_clip = longest
-        chosen = self.output(output)
+        names = [output] if output is None or isinstance(output, str) else dict.fromkeys(output)
+        chosen = [self.output(name) for name in names]
+        numbers: Any = tuple(each.index for each in chosen)
         prepare = partial(as_signal, name="chunk", rate=self.rate, pcm=self.audio)
-        return Stream(self._engine.open(config, chosen.index), prepare, chosen, self.rate)
+        by_name = not isinstance(output, str | None)
+        return Stream(self._engine.open(config, numbers), prepare, chosen, self.rate, by_name)
 
     def output(self, name: str | None = None) -> Output:
         return self._first if name is None else choose("output", name, self.outputs)

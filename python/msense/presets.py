@@ -4,6 +4,7 @@ from msense.layers import (
     GRU,
     LSTM,
     BatchNorm,
+    Concatenate,
     Conv1D,
     Conv2D,
     Dense,
@@ -68,6 +69,16 @@ def sdnn(channels: int, filters: int = 32, units: int = 64) -> list[Layer]:
         *(Conv2D(filters, (1, 3), "linear"), BatchNorm()),
         *(Conv2D(filters, (1, 3), "linear", stride=(1, 2)), BatchNorm(), Dropout(0.2)),
         *(LSTM(units, all_steps=True), GlobalAveragePool(), Dropout(0.2)),
+    ]
+
+
+def motion_cnn() -> list[Layer]:
+    """Three convolutions over a few seconds of motion, then each filter's mean and peak."""
+    return [
+        *(Conv1D(32, 5, "linear"), BatchNorm(), MaxPool(2)),
+        *(Conv1D(48, 5, "linear"), BatchNorm(), MaxPool(2)),
+        *(Conv1D(64, 5, "linear", dilation=2), BatchNorm()),
+        *(Concatenate([[GlobalAveragePool()], [GlobalMaxPool()]]), Dropout(0.3)),
     ]
 
 

@@ -1,7 +1,7 @@
 """Running a model on samples as they arrive."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -23,41 +23,18 @@ class Decision:
     scores: Floats = field(repr=False, compare=False)
 
 
-class Stream:
-    """Takes chunks of any size. Joined together, its results equal those of one call.
+class _Timeline:
+    """Turns an output's rows into decisions, and counts them to tell their times."""
 
-    An output with labels gives lists of `Decision`, and any other gives rows.
-    """
-
-    def __init__(
-        self, channel: Channel, prepare: Callable[[Any], Floats], output: Output, rate: float
-    ) -> None:
-        self._channel = channel
-        self._prepare = prepare
+    def __init__(self, output: Output, rate: float) -> None:
         self._output = output
         self._rate = rate
-        self._lock = threading.Lock()
-        self._samples = self._rows = self._windows = 0  # since the last flush
+        self.restart()
 
-    def push(self, chunk: Any) -> Any:
-        """What this chunk completes; often that is nothing."""
-        samples = self._prepare(chunk)
-        with self._lock:
-            rows, ends = (
-                self._channel.push(samples) if len(samples) else (samples, np.empty(0, np.intp))
-            )
-            self._samples += len(samples)
-            return self._present(rows, ends)
+    def restart(self) -> None:
+        self._rows = self._windows = 0
 
-    def flush(self) -> Any:
-        """Ends the clip and gives what was held back. A window that is not full is dropped."""
-        with self._lock:
-            try:
-                return self._present(*self._channel.flush())
-            finally:
-                self._samples = self._rows = self._windows = 0
-
-    def _present(self, rows: Floats, ends: Ends) -> Floats | list[Decision]:
+    def present(self, rows: Floats, ends: Ends, samples: int) -> Floats | list[Decision]:
         output = self._output
         rows = rows.reshape(-1, output.width)
         if output.classes is None:
@@ -65,7 +42,9 @@ class Stream:
         decisions = [
             Decision(
                 *self._span(
-                    self._windows + int(ends.searchsorted(index, "right")), self._rows + index
+                    self._windows + int(ends.searchsorted(index, "right")),
+                    self._rows + index,
+                    samples,
                 ),
                 output.classes[scores.argmax()].item(),
                 float(scores.max()) if output.probabilities else None,
@@ -77,10 +56,60 @@ class Stream:
         self._windows += len(ends)
         return decisions
 
-    def _span(self, window: int, row: int) -> tuple[float | None, float | None]:
+    def _span(self, window: int, row: int, samples: int) -> tuple[float | None, float | None]:
         output = self._output
         if output.window and output.hop:
             return window * output.hop, window * output.hop + output.window
         if output.per_window and self._rate:
-            return 0, self._samples / self._rate
+            return 0, samples / self._rate
         return (row / output.rate, (row + 1) / output.rate) if output.rate else (None, None)
+
+
+class Stream:
+    """Takes chunks of any size. Joined together, its results equal those of one call.
+
+    An output with labels gives lists of `Decision`, and any other gives rows. A stream of several
+    outputs gives a dictionary of those, by name.
+    """
+
+    def __init__(
+        self,
+        channel: Channel,
+        prepare: Callable[[Any], Floats],
+        outputs: Sequence[Output],
+        rate: float,
+        by_name: bool,
+    ) -> None:
+        self._channel = channel
+        self._prepare = prepare
+        self._timelines = {output.name: _Timeline(output, rate) for output in outputs}
+        self._by_name = by_name
+        self._lock = threading.Lock()
+        self._samples = 0  # since the last flush
+
+    def push(self, chunk: Any) -> Any:
+        """What this chunk completes; often that is nothing."""
+        samples = self._prepare(chunk)
+        with self._lock:
+            if len(samples) == 0:
+                return self._present([(samples, np.empty(0, np.intp))] * len(self._timelines))
+            results = self._channel.push(samples)
+            self._samples += len(samples)
+            return self._present(results)
+
+    def flush(self) -> Any:
+        """Ends the clip and gives what was held back. A window that is not full is dropped."""
+        with self._lock:
+            try:
+                return self._present(self._channel.flush())
+            finally:
+                self._samples = 0
+                for timeline in self._timelines.values():
+                    timeline.restart()
+
+    def _present(self, results: Any) -> Any:
+        presented = {
+            name: timeline.present(*result, self._samples)
+            for (name, timeline), result in zip(self._timelines.items(), results, strict=True)
+        }
+        return presented if self._by_name else presented.popitem()[1]

@@ -24,6 +24,8 @@ class GMMClassifier(Classifier):
         method: "alone" fits each class by itself. "adapted" fits one background mixture to all
             rows, then moves its means and weights towards each class (MAP adaptation with that
             `relevance`). "auto" adapts unless every class has a row for each parameter.
+        evidence: a clip counts as this many frames of its mean log-likelihood; None for as many
+            as it has. About 10 gives probabilities that are not all close to 0 or 1.
         iterations: of EM, at most. It stops when the mean log-likelihood gains less than
             `tolerance`.
         added_variance: added to every variance, after any standardising.
@@ -33,6 +35,7 @@ class GMMClassifier(Classifier):
     _: KW_ONLY
     method: str = "auto"
     relevance: float = 4
+    evidence: float | None = None
     iterations: int = 50
     tolerance: float = 0.01
     added_variance: float = 0.03
@@ -64,6 +67,7 @@ class GMMClassifier(Classifier):
             components=zero_for_none("components", self.components),
             method=choose("method", self.method, _METHODS),
             relevance=self.relevance,
+            evidence=zero_for_none("evidence", self.evidence),
             iterations=self.iterations,
             tolerance=self.tolerance,
             added_variance=self.added_variance,

@@ -11,7 +11,7 @@ from msense.cli.options import DATA_HELP, add_training_arguments, names, prepare
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("data", nargs="?", metavar="DATA", help=f"{DATA_HELP} (default: synthetic voices)")
-    add("--models", type=names, help="from dnn, gmm, svm, tree, forest (default: the first four)")
+    add("--models", type=names, help="from dnn, gmm, svm, tree, forest, best (default: not forest)")
     add("--targets", type=names, default=["cpu"], help="as `msense doctor` lists (default: cpu)")
     add("--folds", type=int, default=5, help="for cross-validation (default: 5)")
     add("--sample", type=int, default=10, help="clips that each target runs (default: 10)")

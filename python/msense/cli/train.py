@@ -12,7 +12,9 @@ from msense.cli.options import DATA_HELP, add_training_arguments, prepare
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", help=DATA_HELP)
     parser.add_argument("-o", "--output", type=Path, required=True, help="the model file to write")
-    parser.add_argument("--model", default="dnn", help="dnn (default), gmm, svm, tree or forest")
+    parser.add_argument(
+        "--model", default="dnn", help="dnn (default), gmm, svm, tree, forest or best"
+    )
     add_training_arguments(parser)
 
 

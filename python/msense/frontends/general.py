@@ -123,7 +123,7 @@ class Join(FrontEnd):
 
     parts: Sequence[FrontEnd | Sequence[FrontEnd]]
 
-    def _chains(self) -> list[Sequence[FrontEnd]]:
+    def chains(self) -> list[Sequence[FrontEnd]]:
         chains = [[part] if isinstance(part, FrontEnd) else part for part in self.parts]
         if not chains or not all(isinstance(chain, list | tuple) and chain for chain in chains):
             raise ValueError("parts must hold front ends, or lists of them")
@@ -131,15 +131,15 @@ class Join(FrontEnd):
 
     @property
     def input_rate(self) -> float:
-        return max(step.input_rate for chain in self._chains() for step in chain[:1])
+        return max(step.input_rate for chain in self.chains() for step in chain[:1])
 
     def _takes_pcm(self) -> bool:
-        return any(chain[0]._takes_pcm() for chain in self._chains())
+        return any(chain[0]._takes_pcm() for chain in self.chains())
 
     def add_to(self, builder: Any) -> None:
         start = native.builder_value(builder)
         joined = None
-        for chain in self._chains():
+        for chain in self.chains():
             native.builder_select(builder, start)
             for step in chain:
                 step.append_to(builder)

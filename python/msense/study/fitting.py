@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.utils.validation import has_fit_parameter
 
 from msense.arrays import check_rate, pack
 from msense.augmentation import Augmented
@@ -32,11 +33,16 @@ class Prepared:
     learner: Pipeline
     X: NDArray[Any]
     copies: list[NDArray[Any]]  # of X, for training only
+    groups: NDArray[Any] | None  # for a learner that has folds of its own
 
     def fit(self, y: NDArray[Any], train: NDArray[np.intp]) -> Pipeline:
         """The learning steps alone, fitted on those examples."""
         X = pack([example for version in (self.X, *self.copies) for example in version[train]])
-        return clone(self.learner).fit(X, np.tile(y[train], 1 + len(self.copies)))
+        versions, (name, last) = 1 + len(self.copies), self.learner.steps[-1]
+        extras = {}
+        if self.groups is not None and has_fit_parameter(last, "groups"):
+            extras[f"{name}__groups"] = np.tile(self.groups[train], versions)
+        return clone(self.learner).fit(X, np.tile(y[train], versions), **extras)
 
     def whole(self, fitted: Pipeline) -> Pipeline:
         return make_pipeline(*self.front, *steps_of(fitted))
@@ -68,7 +74,8 @@ class Preparer:
                 copies.append(
                     self.features(front, (settings, copy), partial(augmented.vary, copy=copy))
                 )
-        return Prepared(front, make_pipeline(*steps), self.features(front), copies)
+        groups = self._data.recordings if self._data.groups is None else self._data.groups
+        return Prepared(front, make_pipeline(*steps), self.features(front), copies, groups)
 
     def features(
         self, front: list[FrontEnd], key: Any = None, change: Change | None = None

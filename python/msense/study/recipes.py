@@ -10,7 +10,9 @@ from sklearn.pipeline import make_pipeline
 import msense
 from msense.data import Dataset
 from msense.settings import choose
+from msense.study.best import BEST, Setting
 from msense.study.choice import Choice
+from msense.study.features import eeg_features, eeg_reference, robust_summary, without_padding
 
 CLASSIFIERS = {
     "dnn": msense.DNNClassifier,
@@ -19,7 +21,7 @@ CLASSIFIERS = {
     "tree": msense.TreeClassifier,
     "forest": msense.ForestClassifier,
 }
-DEFAULT_MODELS = ("dnn", "gmm", "svm", "tree")
+DEFAULT_MODELS = ("dnn", "gmm", "svm", "tree", "best")
 
 
 def _scores_frames(classifier: Any) -> bool:
@@ -33,10 +35,7 @@ def _plp(rate: float, channels: int, classifier: Any) -> Any:
 
 def _sounding_frames(rate: float) -> list[Any]:
     """Deltas come after frames are dropped, so that they never span the step into silence."""
-    digital_silence = msense.SilenceGate(
-        rate, threshold_db=-140, block_ms=max(1, 2000 / rate), hold_ms=0
-    )
-    return [digital_silence, msense.PLP(rate, deltas=0)]
+    return [without_padding(rate), msense.PLP(rate, deltas=0)]
 
 
 def _detailed(rate: float, channels: int, classifier: Any) -> Any:
@@ -48,9 +47,7 @@ def _robust(rate: float, channels: int, classifier: Any) -> Any:
     if _scores_frames(classifier):
         features = [msense.Loudest(30), msense.Deltas()]
     else:
-        loud = [msense.Loudest(20), msense.Deltas(), msense.Summary()]
-        texture = msense.Statistics(["mean", "std", "skewness", "mean_step"], lags=[1, 4, 16])
-        features = [msense.Join([loud, [msense.Loudest(100), texture]])]
+        features = [robust_summary()]
     return msense.Augmented(
         make_pipeline(*_sounding_frames(rate), *features, classifier), snr_db=(10, 30)
     )
@@ -73,15 +70,13 @@ def _basic(rate: float, channels: int, classifier: Any) -> Any:
 
 
 def _eeg(rate: float, channels: int, classifier: Any) -> Any:
-    features = [msense.BandPower(rate, log=True), msense.Hjorth()]
-    # Against the mean of two channels, each is just the other upside down.
-    reference = [msense.Reference()] if channels > 2 else []
-    joined = msense.Join(features + [msense.Correlation()] * (channels > 1))
-    return make_pipeline(*reference, joined, msense.SelectFeatures(), classifier)
+    features = *eeg_reference(channels), eeg_features(rate, channels)
+    return make_pipeline(*features, msense.SelectFeatures(), classifier)
 
 
 @dataclass(frozen=True)
 class Recipe:
+    kind: str  # of signal
     description: str
     make: Callable[[float, int, Any], Any]  # from the rate, the channels and a classifier
     highest_rate: float = np.inf
@@ -94,17 +89,28 @@ class Recipe:
 
 RECIPES = {
     "audio": Recipe(
+        "audio",
         "robust, or detailed (which gain and noise upset) if 5 points better in training",
         _audio,
         16000,
     ),
     "robust": Recipe(
-        "PLP of the loud frames and how all vary, trained with added noise too", _robust, 16000
+        "audio",
+        "PLP of the loud frames and how all vary, trained with added noise too",
+        _robust,
+        16000,
     ),
-    "detailed": Recipe("PLP of all frames, with their level and background", _detailed, 16000),
-    "plp": Recipe("PLP at 8 kHz and its plain summary, as in Lane and Georgiev (2015)", _plp, 8000),
-    "motion": Recipe("the rich motion features", _motion, window=4, longest=10, uneven=False),
+    "detailed": Recipe(
+        "audio", "PLP of all frames, with their level and background", _detailed, 16000
+    ),
+    "plp": Recipe(
+        "audio", "PLP at 8 kHz and its plain summary, as in Lane and Georgiev (2015)", _plp, 8000
+    ),
+    "motion": Recipe(
+        "motion", "the rich motion features", _motion, window=4, longest=10, uneven=False
+    ),
     "basic": Recipe(
+        "motion",
         "7 statistics of each axis and their correlations",
         _basic,
         window=4,
@@ -112,6 +118,7 @@ RECIPES = {
         uneven=False,
     ),
     "eeg": Recipe(
+        "eeg",
         "log band powers, Hjorth parameters and correlations, chosen by t-test",
         _eeg,
         window=2,
@@ -119,7 +126,7 @@ RECIPES = {
         uneven=False,
     ),
     "rows": Recipe(
-        "the rows as they are", lambda rate, channels, classifier: make_pipeline(classifier)
+        "rows", "the rows as they are", lambda rate, channels, classifier: make_pipeline(classifier)
     ),
 }
 
@@ -147,9 +154,8 @@ def apply(
     """The data as a recipe takes it, with a note that names the recipe, and its pipelines."""
     name = _name_for(data, name)
     recipe = RECIPES[name]
-    classifiers = {
-        model: choose("model", model, CLASSIFIERS)(random_state=seed) for model in models
-    }
+    for model in models:
+        choose("model", model, {**CLASSIFIERS, "best": None})
     note = f"Recipe {name}: {recipe.description}."
     if data.rate:
         seconds = np.array([len(clip) for clip in data.X]) / data.rate
@@ -161,9 +167,13 @@ def apply(
             data = replace(data, window=seconds[0], hop=seconds[0])
         note += f" Samples are at {data.rate:g} Hz"
         note += f", in windows of {data.window:g} s every {data.hop:g} s." if data.window else "."
-    channels = int(np.prod(data.X[0].shape[1:]))
-    pipelines = {
-        model: recipe.make(data.rate or 0, channels, classifier)
-        for model, classifier in classifiers.items()
-    }
+    rate, channels = data.rate or 0, int(np.prod(data.X[0].shape[1:]))
+    pipelines = {}
+    for model in models:
+        if model == "best":
+            usual = float(np.median([len(clip) for clip in data.X])) / (rate or 1)
+            pipelines[model] = BEST[recipe.kind](Setting(rate, channels, usual, seed))
+            note += f" The model best is a blend with features of its own, for {recipe.kind}."
+        else:
+            pipelines[model] = recipe.make(rate, channels, CLASSIFIERS[model](random_state=seed))
     return replace(data, notes=[*data.notes, note]), pipelines
