@@ -13,14 +13,11 @@ from sklearn.pipeline import make_pipeline
 
 import msense
 from msense import presets
+from msense.study.best import Setting, word_network
 
 
 def keywords(X, y, groups):
-    network = make_pipeline(
-        msense.LogMel(frame_ms=30, hop_ms=20, bands=32),
-        msense.NetworkClassifier(presets.crnn(), augment={"shift": 0.1, "stretch": 0.2}, epochs=10),
-    )
-    return msense.Augmented(network, copies=4, snr_db=(10, 40), gain_db=10, stretch=0.15).fit(X, y)
+    return word_network(Setting(rate=16000, channels=1, seconds=1, seed=0)).fit(X, y)
 
 
 def sports(X, y, groups):

@@ -30,7 +30,7 @@ typedef struct msense_count_config {
     size_t voices; /* that are kept; a further one replaces the one with the fewest rows */
 } msense_count_config;
 
-/* A threshold of 1, which suits rows whose variance for one speaker is 1; 4 rows; 32 voices. */
+/* A threshold of 0.7, which suits rows whose variance for one speaker is 1; 4 rows; 32 voices. */
 msense_count_config msense_count_defaults(void);
 
 /* Clusters rows as they come. Gives, for each, the number of voices so far, which is at least 1. */

@@ -111,7 +111,7 @@ const msense_stage_kind msense_count_stage = {
 };
 
 msense_count_config msense_count_defaults(void) {
-    return (msense_count_config){.threshold = 1, .least = 4, .voices = 32};
+    return (msense_count_config){.threshold = 0.7F, .least = 4, .voices = 32};
 }
 
 msense_status msense_add_count(msense_builder *builder, const msense_count_config *config,

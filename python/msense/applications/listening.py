@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 import msense
 from msense import _native as native
-from msense.applications.counting import add_counter
+from msense.applications.counting import add_counter, conversation
 from msense.applications.identity import identifier
 from msense.applications.recordings import by_label, sound_clips
 from msense.arrays import Floats
@@ -78,8 +78,11 @@ class _Listener:
         timbre = np.arange(1, native.builder_width(self.wiring.builder))  # without the level
         voices = self.wiring.add(means, native.add_select, timbre)
         rng = np.random.default_rng(self._seed)
-        count = add_counter(self.wiring, voices, speakers, self._rate, self._window, rng)
-        self.wiring.deliver("count", count)
+        own = [
+            self._heard(voices, [conversation([clips], self._rate, rng)], "speakers", name)
+            for name, clips in speakers.items()
+        ]
+        self.wiring.deliver("count", add_counter(self.wiring, voices, own, self._window))
 
     def add_gender(self) -> None:
         wiring, tracker = self.wiring, msense.Pitch(self._rate, hop_ms=20)

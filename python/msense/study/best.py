@@ -38,6 +38,13 @@ class Setting:
         return msense.Augmented(make_pipeline(*steps), random_state=self.seed, **changes)
 
 
+def word_network(given: Setting) -> Any:
+    """Of the members for audio, only this one hears the order of sounds, which tells words apart."""
+    bands = msense.LogMel(given.rate, frame_ms=30, hop_ms=20, bands=32)
+    network = given.network(presets.crnn(), augment={"shift": 0.1, "stretch": 0.2}, epochs=10)
+    return given.varied(bands, network, copies=4, snr_db=(10, 40), gain_db=10, stretch=0.15)
+
+
 def _audio(given: Setting) -> Blend:
     rate, start = given.rate, without_padding(given.rate)
     cepstra = [msense.PLP(rate, deltas=0), robust_summary()]
@@ -61,14 +68,8 @@ def _audio(given: Setting) -> Blend:
         ),
         "forest": make_pipeline(start, everything, given.forest()),
     }
-    # Only this one hears the order of sounds, which is what tells words apart.
-    words = given.varied(
-        msense.LogMel(rate, frame_ms=30, hop_ms=20, bands=32),
-        given.network(presets.crnn(), augment={"shift": 0.1, "stretch": 0.2}, epochs=10),
-        **{"copies": 4, "snr_db": (10, 40), "gain_db": 10, "stretch": 0.15},
-    )
     short = 0.2 <= given.seconds <= _LONGEST_WORD_SECONDS
-    return Blend(members, reserves={"crnn": words} if short else None)
+    return Blend(members, reserves={"crnn": word_network(given)} if short else None)
 
 
 def _motion(given: Setting) -> Blend:
@@ -81,8 +82,8 @@ def _motion(given: Setting) -> Blend:
     }
     if given.rate * given.seconds >= _LEAST_NETWORK_SAMPLES:
         network = given.network(presets.motion_cnn(), epochs=4)
-        members["cnn"] = given.varied(network, copies=6, shift=0.1, **changes)
-    return Blend(members, weighted=False)
+        members["cnn"] = given.varied(network, copies=6, shift=0.1, **changes | {"gain_db": 1})
+    return Blend(members)
 
 
 def _eeg(given: Setting) -> Blend:

@@ -72,18 +72,16 @@ class _Trial:
 class Blend(ClassifierMixin, BaseEstimator):
     """Adds up the weighted log-probabilities of several pipelines, in one model.
 
-    After `fit`, `weights_` names the members that were kept. They share what front end they can.
+    The weights are learnt in inner folds that keep the groups apart; with too few groups for that,
+    they are equal. Members that get next to none are dropped, and `weights_` names the rest.
 
     Args:
         members: by name. Each must convert to a model, and give probabilities.
-        weighted: learn the weights in inner folds that keep the groups apart, and drop members
-            that get next to none. Otherwise, or with too few groups for that, they are equal.
         reserves: costly members, which are tried only if the others get under 90% right there.
     """
 
     members: Mapping[str, Any]
     _: KW_ONLY
-    weighted: bool = True
     reserves: Mapping[str, Any] | None = None
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
@@ -111,13 +109,10 @@ class Blend(ClassifierMixin, BaseEstimator):
     def _weights(
         self, data: Dataset, preparer: Preparer, everyone: Mapping[str, Any]
     ) -> dict[str, float]:
-        equal = dict.fromkeys(self.members, 1 / len(self.members))
-        if not self.weighted:
-            return equal
         try:
             trial = _Trial(data)
         except ValueError:  # too few groups or examples to hold any out
-            return equal
+            return dict.fromkeys(self.members, 1 / len(self.members))
         scores: dict[str, NDArray[np.float64]] = {}
         for names in filter(None, (self.members, self.reserves)):
             scores |= {name: trial.scores(preparer.prepare(everyone[name])) for name in names}
