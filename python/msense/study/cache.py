@@ -15,7 +15,6 @@ from types import FunctionType
 from typing import Any
 
 import joblib
-import numpy as np
 from numpy.typing import NDArray
 
 from msense import _native as native
@@ -66,15 +65,13 @@ class Cache:
 
     def __init__(self, folder: PathLike | None = None) -> None:
         self._folder = None if folder is None else Path(folder)
-        self._digests: dict[int, tuple[NDArray[Any], str]] = {}  # holding an array reserves its id
+        self._digests: dict[int, tuple[Any, str]] = {}  # holding an array reserves its id
         self.unversioned: set[str] = set()  # packages whose models could not be kept
         if self._folder:
             self._folder.mkdir(parents=True, exist_ok=True)
 
-    def entry(
-        self, learner: Any, versions: list[NDArray[Any]], y: NDArray[Any], train: NDArray[np.intp]
-    ) -> Path | None:
-        """The file for a learner that is trained on some examples, or None if it may have none."""
+    def entry(self, learner: Any, *arrays: NDArray[Any] | None) -> Path | None:
+        """The file for a learner that is trained from those arrays, or None if it may have none."""
         if self._folder is None:
             return None
         releases = {name: _release_of(name) for name in _Origins(learner).packages}
@@ -82,10 +79,10 @@ class Cache:
             self.unversioned |= unversioned
             return None
         code = _library(), runtime.simd, releases
-        name = joblib.hash((code, learner, list(map(self._digest, versions)), y, train), "sha1")
+        name = joblib.hash((code, learner, list(map(self._digest, arrays))), "sha1")
         return self._folder / f"{name}.pickle"
 
-    def _digest(self, X: NDArray[Any]) -> str:
+    def _digest(self, X: NDArray[Any] | None) -> str:
         if id(X) not in self._digests:
             self._digests[id(X)] = X, joblib.hash(X, "sha1")
         return self._digests[id(X)][1]

@@ -1,7 +1,7 @@
 """Fitting pipelines on a data set, from the features that their front ends gave."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -10,6 +10,7 @@ from joblib import Parallel, delayed
 from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.utils.validation import has_fit_parameter
 
 from msense.arrays import check_rate, pack
 from msense.augmentation import Augmented
@@ -30,30 +31,46 @@ class Prepared:
     learner: Pipeline
     X: NDArray[Any]
     copies: list[NDArray[Any]]  # of X, for training only
-    cache: Cache = field(default_factory=Cache)
+    groups: NDArray[Any] | None  # for a learner that has folds of its own
+    cache: Cache
+
+    def job(self, y: NDArray[Any], train: Examples) -> tuple[Any, ...]:
+        """All that fitting depends on."""
+        return self.learner, y, self.groups, train, self.X, *self.copies
 
     def fit(self, y: NDArray[Any], train: Examples) -> Pipeline:
         """The learning steps alone, fitted on those examples."""
-        entry = self.cache.entry(self.learner, [self.X, *self.copies], y, train)
+        job = self.job(y, train)
+        entry = self.cache.entry(*job)
         if (fitted := recall(entry)) is None:
-            keep(entry, fitted := _fit(self.learner, y, train, self.X, *self.copies))
+            keep(entry, fitted := _fit(*job))
         return fitted
 
     def whole(self, fitted: Pipeline) -> Pipeline:
         return make_pipeline(*self.front, *steps_of(fitted))
 
 
-def _fit(learner: Pipeline, y: NDArray[Any], train: Examples, *versions: NDArray[Any]) -> Pipeline:
+def _fit(
+    learner: Pipeline,
+    y: NDArray[Any],
+    groups: NDArray[Any] | None,
+    train: Examples,
+    *versions: NDArray[Any],
+) -> Pipeline:
     parts = [version[train] for version in versions]
     if all(part.dtype != object and part.shape == parts[0].shape for part in parts):
         X = np.concatenate(parts) if parts[1:] else parts[0]
     else:
         X = pack([example for part in parts for example in part])
-    return clone(learner).fit(X, np.tile(y[train], len(versions)))
+    name, last = learner.steps[-1]
+    extras = {}
+    if groups is not None and has_fit_parameter(last, "groups"):
+        extras[f"{name}__groups"] = np.tile(groups[train], len(versions))
+    return clone(learner).fit(X, np.tile(y[train], len(versions)), **extras)
 
 
-def _numbered_fit(number: int, *arguments: Any) -> tuple[int, Pipeline]:
-    return number, _fit(*arguments)
+def _numbered_fit(number: int, *job: Any) -> tuple[int, Pipeline]:
+    return number, _fit(*job)
 
 
 def fit_all(
@@ -66,10 +83,10 @@ def fit_all(
     """
     entries, calls = [], []
     for number, (prepared, train) in enumerate(jobs):
-        versions = [prepared.X, *prepared.copies]
-        entries.append(prepared.cache.entry(prepared.learner, versions, y, train))
+        job = prepared.job(y, train)
+        entries.append(prepared.cache.entry(*job))
         if (fitted := recall(entries[number])) is None:
-            calls.append(delayed(_numbered_fit)(number, prepared.learner, y, train, *versions))
+            calls.append(delayed(_numbered_fit)(number, *job))
         else:
             yield number, fitted
     parallel = Parallel(n_jobs, prefer="threads", return_as="generator_unordered", batch_size=1)
@@ -105,4 +122,7 @@ class Preparer:
                 copies.append(
                     self.features(front, (settings, copy), partial(augmented.vary, copy=copy))
                 )
-        return Prepared(front, make_pipeline(*steps), self.features(front), copies, self._cache)
+        groups = self._data.recordings if self._data.groups is None else self._data.groups
+        return Prepared(
+            front, make_pipeline(*steps), self.features(front), copies, groups, self._cache
+        )
