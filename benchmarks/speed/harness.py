@@ -164,7 +164,9 @@ def run(case: Case, clock: Clock = time.perf_counter) -> Timing:
     for number in range(ROUNDS):  # in turn, so that a busy moment slows all of them
         for name, call in calls.items():
             if number < rounds(name):
-                repeats = max(1, int(ROUND_SECONDS / warm[name]))
-                seconds[name].append(_timed(name, call, repeats, clock)[0])
+                repeats = int(ROUND_SECONDS / min([warm[name], *seconds[name]]))
+                if repeats:  # the one before has left other things in the caches
+                    _timed(name, call, 1 + repeats // 10, clock)
+                seconds[name].append(_timed(name, call, max(repeats, 1), clock)[0])
     least = case.work and case.work.least_seconds()
     return Timing(case.name, case.target, seconds, list(case.rivals), least)

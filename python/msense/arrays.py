@@ -24,7 +24,8 @@ def as_floats(values: Any, name: str, *, pcm: bool = False) -> Floats:
         if array.dtype.kind not in "biufO":
             raise TypeError(f"its type is {array.dtype}")
         if pcm and array.dtype.kind == "i" and array.dtype.itemsize == 2:
-            return np.multiply(array, _PCM_STEP, dtype=np.float32, order="C")
+            floats: Floats = np.multiply(array, _PCM_STEP, dtype=np.float32, order="C")
+            return floats
         with np.errstate(over="ignore"):  # the library refuses the infinity, and says where it is
             return array.astype(np.float32, order="C")
     except (TypeError, ValueError) as error:

@@ -46,7 +46,7 @@ def gmm(rows: int, width: int, components: int) -> Iterator[Case]:
 def svm(rows: int, width: int, classes: int, targets: dict[int, float]) -> Iterator[Case]:
     X, y, test, _ = problems.classification(rows, width, classes)
     svc = SVC(C=10, decision_function_shape="ovo").fit(X, y)  # which spares ONNX a large graph
-    peers = {"scikit-learn": svc.predict, "ONNX Runtime": onnx_runtime(as_onnx(svc))}
+    peers = {"scikit-learn": svc.predict, "ONNX Runtime": onnx_runtime(as_onnx(svc, zipmap=False))}
     rivals = {"scikit-learn-intelex": sklearnex.svm.SVC(C=10, n_jobs=1).fit(X, y).predict}
     name, model = (
         f"RBF SVM of {len(svc.support_):,} x {width}, {classes} classes",

@@ -110,6 +110,20 @@ def test_lines_are_counted_far_down_a_file(tmp_path):
             read(tmp_path, rows + row, rate=10)
 
 
+def test_a_log_of_many_chunks_reads_as_a_short_one(tmp_path):
+    """pandas parses about a million cells at a time, and finds their types anew each time."""
+    width, count = 500, 2100
+    head = ";".join(["time", "person", *(f"c{i}" for i in range(width))]) + "\n"
+    times = np.datetime64("2024-03-05T10:00:00") + np.arange(count) * np.timedelta64(20, "ms")
+    rows = [f"{time};007;1,5{';2' * (width - 1)}\n" for time in times]
+    rows[-1] = rows[-1].replace("1,5", "\u22121,5")
+    signal = read(tmp_path, head + "".join(rows), columns="c0")
+    assert (signal.rate, signal.samples.tolist()) == (50, [1.5] * (count - 1) + [-1.5])
+    rows[-2] = rows[-2].replace("T10", "T25")
+    with pytest.raises(ValueError, match=f"line {count}: '2024-03-05T25.* is not a time"):
+        read(tmp_path, head + "".join(rows), columns="c0")
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

@@ -1,0 +1,13 @@
+import subprocess
+import sys
+
+import msense
+
+
+def test_predicting_from_sound_imports_nothing_heavy(voice_pipeline, voice_index, tmp_path):
+    msense.convert(voice_pipeline).save(tmp_path / "a.msense")
+    script = "import sys, msense.cli; msense.cli.main(sys.argv[1:]); print(*sys.modules)"
+    arguments = "predict", tmp_path / "a.msense", voice_index.parent / "calm" / "0.wav"
+    words = subprocess.check_output([sys.executable, "-c", script, *arguments], text=True).split()
+    assert words[1] == "calm"
+    assert not {"pandas", "scipy", "sklearn", "msense.targets"} & set(words)
