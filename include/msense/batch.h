@@ -32,7 +32,8 @@ msense_sink msense_rows_sink(msense_rows *rows);
 msense_stream_config msense_batch_config(const msense_model *model, size_t clips, size_t rows,
                                          size_t longest_clip);
 
-/* Runs the model on clips at its own rate, and appends to `rows`. */
+/* Runs the model on clips at its own rate, and appends to `rows`. The context's threads share
+ * the clips, or the rows of a single clip if the model is rowwise. */
 msense_status msense_run(const msense_model *model, const msense_matrix *clips, size_t count,
                          const msense_context *context, msense_rows *rows, msense_error *error);
 
