@@ -71,12 +71,15 @@ typedef struct side {
     double squares;
 } side;
 
-/* Moves the rows to the left side one by one, and keeps any better split on the way. */
+/* Moves the rows to the left side one by one, and keeps any better split on the way. Meanwhile it
+ * fetches their `upcoming` ranks, which in a large set would each miss the cache. */
 static void sweep(msense_tree *tree, const msense_training *training, const msense_keyed *sorted,
-                  size_t count, size_t min_leaf, side right, size_t feature, split *best) {
+                  size_t count, size_t min_leaf, side right, size_t feature,
+                  const uint32_t *upcoming, split *best) {
     side left = {0, 0};
     memset(tree->left, 0, training->classes * sizeof *tree->left);
     for (size_t i = 0; i + min_leaf < count; i++) {
+        __builtin_prefetch(upcoming + sorted[i].row);
         const uint32_t label = training->labels[sorted[i].row];
         const double weight = tree->weights[sorted[i].row];
         const double before = tree->left[label];
@@ -91,6 +94,12 @@ static void sweep(msense_tree *tree, const msense_training *training, const msen
             *best = (split){scaled / (left.weight * right.weight), feature, sorted[i].row,
                             sorted[i + 1].row};
     }
+}
+
+/* The feature that the draw after this one will give, or after the last, that one. */
+static size_t foresee(const msense_tree *tree, msense_random random, size_t drawn, size_t width) {
+    const size_t left = width - drawn - 1;
+    return tree->features[left > 0 ? drawn + 1 + msense_random_below(&random, left) : drawn];
 }
 
 /* Draws features until enough of them varied. The purity is negative if none gave a split. */
@@ -109,7 +118,7 @@ static split find_split(msense_tree *tree, const msense_training *training, cons
         const msense_keyed *sorted = sort_node(tree, range, ranks + feature * training->rows.rows);
         if (sorted)
             sweep(tree, training, sorted, range.end - range.start, config->min_leaf, whole, feature,
-                  &best);
+                  ranks + foresee(tree, *random, drawn, width) * training->rows.rows, &best);
         tried += sorted != NULL;
     }
     return best;
