@@ -33,16 +33,18 @@ enum { SUMS = 12, STEPS = 200000 };
 static volatile floats float_kept;
 static volatile ints int_kept;
 
+/* NOLINTBEGIN(misc-use-internal-linkage): ctypes calls these */
 double multiply_floats(void) {
     const floats factor = float_kept;
     floats sums[SUMS];
 #pragma GCC unroll SUMS
     for (size_t i = 0; i < SUMS; i++)
         sums[i] = float_kept;
-    for (size_t step = 0; step < STEPS; step++)
+    for (size_t step = 0; step < STEPS; step++) {
 #pragma GCC unroll SUMS
         for (size_t i = 0; i < SUMS; i++)
             sums[i] = sums[i] * factor + factor;
+    }
 #pragma GCC unroll SUMS
     for (size_t i = 0; i < SUMS; i++)
         float_kept = sums[i];
@@ -56,7 +58,7 @@ double multiply_bytes(void) {
 #pragma GCC unroll SUMS
     for (size_t i = 0; i < SUMS; i++)
         sums[i] = int_kept;
-    for (size_t step = 0; step < STEPS; step++)
+    for (size_t step = 0; step < STEPS; step++) {
 #pragma GCC unroll SUMS
         for (size_t i = 0; i < SUMS; i++) {
             sums[i] = DOT(sums[i], factor);
@@ -64,6 +66,7 @@ double multiply_bytes(void) {
             __asm__("" : "+v"(sums[i])); /* or GCC copies each sum to and fro */
 #endif
         }
+    }
 #pragma GCC unroll SUMS
     for (size_t i = 0; i < SUMS; i++)
         int_kept = sums[i];
@@ -85,3 +88,4 @@ double read_bytes(const ints *data, size_t size, size_t passes) {
     }
     return (double)(passes * count * sizeof(ints));
 }
+/* NOLINTEND(misc-use-internal-linkage) */

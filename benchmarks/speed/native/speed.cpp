@@ -51,7 +51,6 @@ Block<float> noise(size_t count) {
 }
 
 void add(const std::string &work, const std::string &contender, const Job &job) {
-    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns it
     benchmark::RegisterBenchmark((work + "|" + contender).c_str(), [job](benchmark::State &state) {
         while (state.KeepRunning())
             job();
@@ -110,23 +109,23 @@ Block<msense_model> load(const std::string &path) {
     return {model, release};
 }
 
-void add_model(const std::string &work, const Block<msense_model> &model, size_t rows,
-               size_t chunk) {
+void add_model(const std::string &work, const Block<msense_model> &model, size_t clip_rows,
+               size_t push_rows) {
     const msense_model_info info = msense_model_describe(model.get());
-    const Block<float> in = noise(rows * info.width);
+    const Block<float> in = noise(clip_rows * info.width);
     add_ours(work, [&](msense_simd simd) {
-        msense_stream_config config = msense_batch_config(model.get(), 1, chunk, rows);
+        msense_stream_config config = msense_batch_config(model.get(), 1, push_rows, clip_rows);
         config.simd = simd;
         size_t size = 0;
         msense_stream *stream = nullptr;
         check(msense_stream_size(model.get(), &config, &size, &error));
         const Block<char> memory = allocate<char>(size);
         check(msense_stream_open(model.get(), &config, memory.get(), size, &stream, &error));
-        return [stream, in, rows, chunk, info, model, memory] {
+        return [stream, in, clip_rows, push_rows, info, model, memory] {
             const msense_sink ignore = {[](auto...) { return MSENSE_OK; }, nullptr};
-            for (size_t row = 0; row < rows; row += chunk) {
+            for (size_t row = 0; row < clip_rows; row += push_rows) {
                 const msense_matrix part = {in.get() + row * info.width,
-                                            std::min(chunk, rows - row), info.width};
+                                            std::min(push_rows, clip_rows - row), info.width};
                 check(msense_push(stream, part, ignore, &error));
             }
             if (!info.rowwise)
@@ -149,10 +148,11 @@ void add_trainer(const std::string &name, Train train, Config config) {
     }
     add_ours("training " + name + ", 1,000 x 61, 7 classes", [&](msense_simd simd) {
         return [=] {
-            const msense_examples examples = {.rows = {values.get(), rows, width},
-                                              .labels = labels.get(),
-                                              .count = rows,
-                                              .classes = classes};
+            msense_examples examples = {};
+            examples.rows = {values.get(), rows, width};
+            examples.labels = labels.get();
+            examples.count = rows;
+            examples.classes = classes;
             msense_context context = msense_context_defaults();
             context.simd = simd;
             msense_builder *builder = nullptr;

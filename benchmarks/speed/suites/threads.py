@@ -37,7 +37,7 @@ def comparison() -> Case:
         report = msense.compare(models, data, n_jobs=threads, show_progress=False)
         return list(report.confusions.values())
 
-    return _case("`compare` on emodb, by the default recipe", on)
+    return _case("`compare` on emodb, with the default models", on)
 
 
 def cases() -> Iterator[Case]:

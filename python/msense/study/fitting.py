@@ -34,6 +34,11 @@ class Prepared:
     groups: NDArray[Any] | None  # for a learner that has folds of its own
     cache: Cache
 
+    @property
+    def size(self) -> int:
+        """How many numbers it learns from, roughly."""
+        return np.size(self.X[0]) * len(self.X) * (1 + len(self.copies))
+
     def job(self, y: NDArray[Any], train: Examples) -> tuple[Any, ...]:
         """All that fitting depends on."""
         return self.learner, y, self.groups, train, self.X, *self.copies
@@ -81,10 +86,11 @@ def fit_all(
     Only this process uses the cache, so workers need not share its disk. Features go as arguments
     of their own, which Dask then sends once.
     """
-    entries, calls = [], []
-    for number, (prepared, train) in enumerate(jobs):
+    entries, calls = {}, []
+    # The largest are mostly the longest. They go first, and short ones fill the gaps at the end.
+    for number, (prepared, train) in sorted(enumerate(jobs), key=lambda job: -job[1][0].size):
         job = prepared.job(y, train)
-        entries.append(prepared.cache.entry(*job))
+        entries[number] = prepared.cache.entry(*job)
         if (fitted := recall(entries[number])) is None:
             calls.append(delayed(_numbered_fit)(number, *job))
         else:
