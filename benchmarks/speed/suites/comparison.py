@@ -59,7 +59,8 @@ def with_peers(**mixture_settings) -> dict[str, float]:
     index = pd.read_csv(INDEX)
     sounds = (soundfile.read(INDEX.parent / path, dtype="float32") for path in index.path)
     archive = peers.kaldi_archive([soxr.resample(*sound, RATE) for sound in sounds], RATE)
-    frames = np.fromiter(peers.kaldi_plp(archive, RATE), object)
+    clips = peers.kaldi_plp(archive, RATE)  # with NaNs for digital silence
+    frames = np.fromiter((clip[np.isfinite(clip).all(axis=1)] for clip in clips), object)
     X, y = np.array([peers.summary(clip).ravel() for clip in frames]), index.label.to_numpy(str)
     folds = list(GroupKFold(5).split(X, groups=index.group))
     classifiers = {

@@ -67,7 +67,7 @@ class Extractor:
     def _compute(self, front: list[FrontEnd], key: Any, change: Change | None) -> NDArray[Any]:
         X = self._data.X
         if not front:
-            return pack(list(change(X))) if change else X
+            return pack(list(change(X) if change else X)) if change or X.dtype == object else X
         whole = model = convert(front)
         if whole.output().window:
             raise ValueError("the front end cuts windows; cut the data with Dataset.windowed")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -63,8 +63,10 @@ def _fit(
     *versions: NDArray[Any],
 ) -> Pipeline:
     parts = [version[train] for version in versions]
-    if all(part.dtype != object and part.shape == parts[0].shape for part in parts):
-        X = np.concatenate(parts) if parts[1:] else parts[0]
+    if len(parts) == 1:
+        X = parts[0]
+    elif all(part.dtype != object and part.shape == parts[0].shape for part in parts):
+        X = np.concatenate(parts)
     else:
         X = pack([example for part in parts for example in part])
     name, last = learner.steps[-1]
@@ -109,6 +111,10 @@ class Preparer:
         self._data = data
         self._cache = cache or Cache()
 
+    @cached_property
+    def _views(self) -> NDArray[Any]:
+        return np.fromiter(self._data.X, object, len(self._data))
+
     def prepare(self, estimator: Any) -> Prepared:
         augmented = estimator if isinstance(estimator, Augmented) else None
         steps = [clone(step) for step in steps_of(augmented.estimator if augmented else estimator)]
@@ -128,7 +134,8 @@ class Preparer:
                 copies.append(
                     self.features(front, (settings, copy), partial(augmented.vary, copy=copy))
                 )
+        # A learner with front ends of its own need not get each fold's samples as a copy.
+        by_reference = self._data.rate and not front and getattr(steps[0], "takes_views", False)
+        X = self._views if by_reference else self.features(front)
         groups = self._data.recordings if self._data.groups is None else self._data.groups
-        return Prepared(
-            front, make_pipeline(*steps), self.features(front), copies, groups, self._cache
-        )
+        return Prepared(front, make_pipeline(*steps), X, copies, groups, self._cache)
