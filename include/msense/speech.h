@@ -19,7 +19,8 @@ extern const msense_stage_kind msense_confidence_stage, msense_trigger_stage, ms
 msense_status msense_add_confidence(msense_builder *builder, msense_matrix powers, size_t smoothing,
                                     size_t span, msense_error *error);
 
-/* Gives a row only where a column reaches `threshold` from below; its other columns are then 0. */
+/* Gives a row only where a column has reached `threshold` from below; its other columns are then 0.
+ * Of several that rise at once, the highest comes first, and the others in the next windows. */
 msense_status msense_add_trigger(msense_builder *builder, float threshold, msense_error *error);
 
 typedef struct msense_count_config {

@@ -231,6 +231,26 @@ inline Model small_forest() {
     return {result, release};
 }
 
+// Silent windows are gated, and the stages after that remember the windows before.
+inline void add_remembering_stages(msense_builder *builder) {
+    EXPECT_OK(msense_add_windows(builder, 9, 7, &error));
+    const size_t rows = msense_builder_value(builder);
+    EXPECT_OK(msense_add_statistics(builder, MSENSE_RMS, nullptr, 0, &error));
+    const size_t level = msense_builder_value(builder);
+    EXPECT_OK(msense_builder_select(builder, rows, &error));
+    EXPECT_OK(msense_add_gate(builder, level, 1, 0.07F, &error));
+    EXPECT_OK(msense_add_statistics(builder, MSENSE_MAX, nullptr, 0, &error));
+    const size_t peaks = msense_builder_value(builder);
+    const msense_count_config config = {0.0005F, 2, 5};
+    EXPECT_OK(msense_add_count(builder, &config, &error));
+    add_output(builder, "count");
+    EXPECT_OK(msense_builder_select(builder, peaks, &error));
+    EXPECT_OK(msense_add_confidence(builder, matrix({1, 0, 0, 0, 0.5F, 0.5F}, 3), 2, 3, &error));
+    add_output(builder, "confidence");
+    EXPECT_OK(msense_add_trigger(builder, 0.17F, &error));
+    add_output(builder, "events");
+}
+
 struct Specimen {
     const char *name;
     Model model;
@@ -290,6 +310,7 @@ inline std::vector<Specimen> specimens() {
     all.push_back({"stepping", build(4, 50, [](auto *b) { layers::sequential(b, 0); }), false});
     all.push_back({"compressed", build(70, 0, add_compressed_layers), false});
     all.push_back({"small-forest", small_forest(), true});
+    all.push_back({"remembering", build(3, 50, add_remembering_stages), false});
     all.push_back({"records",
                    build(1, 50,
                          [](auto *builder) { // noise that reads as short records of channel 0

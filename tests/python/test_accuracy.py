@@ -1,5 +1,5 @@
 import pytest
-from benchmarks import networks
+from benchmarks import goals, networks
 from benchmarks.accuracy import ALLOWANCE, STUDIES
 
 import msense
@@ -20,6 +20,11 @@ def test_the_default_audio_recipe_withstands_what_plain_statistics_do_not(data):
     losses = table[["padding_loss", "gain_loss", "noise_loss"]]
     assert (losses.drop("plain") <= [0.02, 0.02, 0.08]).all(axis=None)
     assert (losses.loc["plain"] > [0.1, 0.02, 0.08]).all()
+
+
+@pytest.mark.parametrize("name", ["eeg", "fsdd"])  # the others take minutes
+def test_the_best_recipes_reach_their_goals(name, data):
+    assert 100 * goals.result(name, data).accuracy >= goals.GOALS[name][1] - ALLOWANCE
 
 
 @pytest.mark.parametrize("name", networks.STUDIES)

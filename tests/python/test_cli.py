@@ -26,7 +26,13 @@ def run(capsys):
 def test_compare_without_data_says_that_it_is_synthetic(run):
     output = run("compare")
     assert "synthetic" in output
-    assert [line.split()[0] for line in output.splitlines()[1:5]] == ["dnn", "gmm", "svm", "tree"]
+    assert [line.split()[0] for line in output.splitlines()[1:6]] == [
+        "dnn",
+        "gmm",
+        "svm",
+        "tree",
+        "best",
+    ]
 
 
 def test_compare_gives_the_same_results_in_every_form(run, voice_index, hexagon, tmp_path):

@@ -10,7 +10,7 @@ static const char *check(msense_stage *stage) {
     return NULL;
 }
 
-/* The state says for each column whether it was high in the window before. */
+/* The state says for each column whether it has been reported since it last rose. */
 static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes) {
     (void)rows;
     (void)lanes;
@@ -18,16 +18,24 @@ static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes
 }
 
 static size_t run(const msense_call *call) {
-    bool *was_high = call->state;
-    bool fired = false;
-    for (size_t i = 0; call->last && i < call->stage->out.width; i++) {
-        const bool high = call->rows > 0 && call->in[0][i] >= call->stage->setting[THRESHOLD].real;
-        const bool rose = high && !was_high[i];
-        call->out[i] = rose ? call->in[0][i] : 0;
-        was_high[i] = high;
-        fired |= rose;
+    if (!call->last)
+        return 0;
+    const size_t width = call->stage->out.width;
+    const float *scores = call->in[0];
+    bool *reported = call->state;
+    size_t best = width;
+    for (size_t i = 0; i < width; i++) {
+        const bool high = call->rows > 0 && scores[i] >= call->stage->setting[THRESHOLD].real;
+        reported[i] &= high;
+        if (high && !reported[i] && (best == width || scores[i] > scores[best]))
+            best = i;
     }
-    return fired;
+    if (best == width)
+        return 0;
+    reported[best] = true;
+    for (size_t i = 0; i < width; i++)
+        call->out[i] = i == best ? scores[i] : 0;
+    return 1;
 }
 
 const msense_stage_kind msense_trigger_stage = {

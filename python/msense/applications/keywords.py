@@ -83,7 +83,7 @@ def keyword_spotter(
     window: float = 1,
     hop: float = 0.1,
     smoothing: float = 0.3,
-    span: float = 1,
+    span: float | None = None,
     classifier: Any = None,
     copies: int = 4,
     seed: int = 0,
@@ -99,7 +99,8 @@ def keyword_spotter(
         threshold: the confidence, from 0 to 1, at which a phrase is reported.
         window, hop: the seconds that the classifier hears at once, and from one time to the next.
         smoothing: seconds over which its probabilities are averaged.
-        span: seconds within which a phrase's words must come.
+        span: seconds within which a phrase's words must come. A phrase that is said twice within
+            it is reported once. None for 1, or for `smoothing` if all phrases are single words.
         classifier: of log-mel frames; None for the `crnn` preset.
         copies: of the data with noise, and with other gains and speeds, to train on as well.
     """
@@ -114,6 +115,8 @@ def keyword_spotter(
     if positive("threshold", threshold) > 1:
         raise ValueError(f"threshold must be at most 1, not {threshold}")
     length, step = samples_in("window", window, _FRAME_RATE), samples_in("hop", hop, _FRAME_RATE)
+    if span is None:
+        span = 1 if max(map(len, said)) > 1 else smoothing
     smoothed, spanned = (
         samples_in(name, seconds, _FRAME_RATE / step)
         for name, seconds in (("smoothing", smoothing), ("span", span))

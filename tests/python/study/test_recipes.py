@@ -20,10 +20,10 @@ def signals(rng, rate, lengths, channels, kind):
 @pytest.mark.parametrize("channels", [1, 2, 3, 7])
 @pytest.mark.parametrize(("kind", "rate", "window"), [("motion", 50, 4), ("eeg", 128, 2)])
 def test_recipes_suit_any_channels_and_cut_long_recordings(kind, rate, window, channels, rng):
-    data, models = recipes.apply(signals(rng, rate, range(8, 20), channels, kind), ["svm"])
+    data, models = recipes.apply(signals(rng, rate, range(8, 20), channels, kind), ["svm", "best"])
     assert (data.window, data.hop) == (window, window / 2)
     assert f"Recipe {kind}" in data.notes[-1]
-    assert msense.compare(models, data).table.accuracy[0] > 0.9
+    assert msense.compare(models, data, folds=2).table.accuracy.min() > 0.9
 
 
 def test_clips_of_one_length_are_the_windows(rng):
