@@ -73,11 +73,12 @@ def sdnn(channels: int, filters: int = 32, units: int = 64) -> list[Layer]:
 
 
 def motion_cnn() -> list[Layer]:
-    """Three convolutions over a few seconds of motion, then each filter's mean and peak."""
+    """Four convolutions that span about 100 samples of motion, then each filter's mean and peak."""
     return [
-        *(Conv1D(32, 5, "linear"), BatchNorm(), MaxPool(2)),
+        *(Conv1D(32, 5, "linear", stride=2), BatchNorm()),
         *(Conv1D(48, 5, "linear"), BatchNorm(), MaxPool(2)),
-        *(Conv1D(64, 5, "linear", dilation=2), BatchNorm()),
+        *(Conv1D(64, 3, "linear", dilation=2), BatchNorm(), MaxPool(2)),
+        *(Conv1D(96, 5, "linear", dilation=2), BatchNorm()),
         *(Concatenate([[GlobalAveragePool()], [GlobalMaxPool()]]), Dropout(0.3)),
     ]
 
