@@ -1,0 +1,139 @@
+"""Classifying EEG as OMAD does (Dey and Roy, 2020). It is a research tool, not a diagnostic one."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
+from sklearn.utils import column_or_1d
+
+import msense
+from msense import _native as native
+from msense import compress, labels, presets
+from msense.applications.artefacts import ARTEFACT, CLEAN, ArtefactDetector
+from msense.applications.routing import add_experts
+from msense.applications.whole_model import WholeModelClassifier
+from msense.arrays import as_clips, pack, width_of
+from msense.compress.parts import classifier_of, front_end_of, has
+from msense.model import Model
+from msense.open_world.naming import default_unknown
+from msense.settings import RandomState, choose, parameters, positive, seed_from
+
+_TRAINING = {"epochs": 150, "batch_size": 64, "learning_rate": 1e-3}
+
+# With the paper's settings.
+CLASSIFIERS = {
+    "forest": msense.ForestClassifier(50, max_depth=5),
+    "svm": msense.SVMClassifier(1),
+    "mlp": msense.NetworkClassifier(presets.omad_mlp()).set_params(**_TRAINING),
+    "cnn": msense.NetworkClassifier(presets.omad_cnn()).set_params(**_TRAINING),
+}
+
+PRUNING = {"epochs": 50, "learning_rate": 1e-3, "interval": 10}
+
+
+@parameters
+class OMADClassifier(WholeModelClassifier):
+    """A notch, artefact removal, features, their selection and a pruned classifier, as one model.
+
+    Examples are windows of EEG of a second or more, samples x channels. One with an artefact is
+    left out of training; in use it gets `artefact_label`, and the classifier does not run on it.
+    The model's output "artefact" has the detector's probabilities.
+
+    After `fit`, `kept_` marks the windows that were learned from, `detector_` is the detector, and
+    `classifier_` is the model without it.
+
+    Args:
+        classifier: "forest", "svm", "mlp", "cnn", or a classifier of rows of features. The CNN
+            reads the samples themselves, so it has no features to select.
+        mains: the frequencies of hum to remove, where they lie below half the rate.
+        detector: True for an `ArtefactDetector` with its defaults, one of your own, or False.
+        artefact_label: by default "artefact" among text, and -1 among numbers.
+        select: keep only the features that `SelectFeatures` chooses.
+        sparsity: the share to prune of a network's weights, a forest's nodes or an SVM's vectors.
+    """
+
+    rate: float
+    classifier: Any = "mlp"
+    _: KW_ONLY
+    mains: Sequence[float] = (50, 60)
+    detector: Any = True
+    artefact_label: Any = None
+    select: bool = True
+    sparsity: float = 0.5
+    random_state: RandomState = 0
+
+    def fit(self, X: Any, y: Any) -> Self:
+        clips, y = as_clips(X, rate=positive("rate", self.rate)), column_or_1d(y)
+        if len(clips) != len(y) or len(y) == 0:
+            raise ValueError(f"X has {len(clips)} windows, and y has {len(y)} labels")
+        channels, seed = width_of(clips[0]), seed_from(self.random_state)
+        builder = native.builder_new(channels, self.rate)
+        self._add_notches(builder)
+        notches = Model(native.builder_finish(builder))
+        clips = notches.run(clips)
+
+        self.kept_ = np.ones(len(y), bool)
+        self.detector_ = detector = None
+        if self.detector:
+            default = ArtefactDetector(self.rate, random_state=seed)
+            self.detector_ = clone(default if self.detector is True else self.detector)
+            if self.detector_.rate != self.rate:
+                raise ValueError(f"the detector is for {self.detector_.rate:g} Hz, not this rate")
+            detector = self.detector_.fit(clips, y).for_channels(channels)
+            self.kept_ = detector.predict(clips) == CLEAN
+            if lost := np.setdiff1d(y, y[self.kept_]).tolist():
+                raise ValueError(f"every window of the class {lost[0]!r} has an artefact")
+        clips, y = pack(list(clips[self.kept_])), y[self.kept_]
+
+        trained = msense.convert(self._pipeline(channels, seed).fit(clips, y))
+        if self.sparsity:
+            is_network = has(trained, "dense")
+            training = PRUNING | {"random_state": seed} if is_network else {}
+            trained = compress.prune(trained, clips, y, sparsity=self.sparsity, **training)
+        self.classifier_ = msense.convert([notches, trained])
+        self.model_ = self._assemble(notches, detector, trained) if detector else self.classifier_
+        return self
+
+    def _add_notches(self, builder: Any) -> None:
+        for hz in np.atleast_1d(self.mains):
+            if positive("mains", hz) < self.rate / 2:
+                native.add_hum_notch(builder, float(hz))
+
+    def _pipeline(self, channels: int, seed: int) -> Any:
+        classifier = self.classifier
+        if isinstance(classifier, str):
+            classifier = clone(choose("classifier", classifier, CLASSIFIERS))
+            classifier.set_params(random_state=seed)
+        # Against the mean of two channels, each is just the other upside down.
+        steps: list[Any] = [msense.Reference()] * (channels > 2)
+        if self.classifier == "cnn":
+            steps.append(msense.Butterworth(self.rate, low=1, order=2, steady=True))
+        else:
+            features = [msense.BandPower(self.rate, log=True), msense.Hjorth()]
+            steps.append(msense.Join(features + [msense.Correlation()] * (channels > 1)))
+            steps += [msense.SelectFeatures()] * bool(self.select)
+        return make_pipeline(*steps, clone(classifier))
+
+    def _assemble(self, notches: Model, detector: Model, trained: Model) -> Model:
+        classes, verdicts = np.asarray(trained.classes), np.asarray(detector.classes)
+        label = self.artefact_label
+        if label is None:
+            label = ARTEFACT if classes.dtype.kind == "U" else default_unknown(classes)
+        if label in classes.tolist():
+            raise ValueError(f"y has the label {label!r}; give another artefact_label")
+
+        builder = native.builder_new(notches.width, self.rate)
+        native.add_model(builder, notches.handle, False)
+        signal = native.builder_value(builder)
+        native.add_model(builder, detector.handle, False)
+        scores = native.builder_value(builder)
+        native.builder_select(builder, signal)
+        native.add_model(builder, front_end_of(trained).handle, False)
+        experts = {ARTEFACT: label, CLEAN: classifier_of(trained)}
+        add_experts(builder, scores, verdicts, experts)
+        native.builder_select(builder, scores)
+        native.add_output(builder, ARTEFACT, *labels.encode(verdicts))
+        return Model(native.builder_finish(builder))
