@@ -34,7 +34,7 @@ class ArtefactFeatures(FrontEnd):
 
 
 def simulate_artefact(clip: Any, rate: float, kind: str = "blink", seed: int = 0) -> Floats:
-    """The clip with a "blink" or a "muscle" burst added, at a random time and in random channels."""
+    """The clip with a "blink" or a "muscle" burst added, at a random time and place."""
     samples = as_signal(clip, "clip", rate=rate)
     out = np.empty(samples.shape, np.float32)
     native.simulate_artefact(
@@ -95,7 +95,7 @@ class ArtefactDetector(WholeModelClassifier):
         rows = []
         for number in range(max(whole("simulated", self.simulated), 1)):
             clean = _varied(windows[number % len(windows)], random)
-            kind, seed = random.choice(list(KINDS)), random.integers(2**31)
+            kind, seed = random.choice(list(KINDS)), int(random.integers(2**31))
             is_flat = random.random() < _FLAT_SHARE
             spoiled = 0 * clean if is_flat else simulate_artefact(clean, self.rate, kind, seed)
             rows += [features(spoiled), features(clean)]
@@ -110,10 +110,13 @@ class ArtefactDetector(WholeModelClassifier):
             self.network_ = compress.prune(
                 self.network_, rows, y, sparsity=self.sparsity, random_state=seed
             )
-        self.model_ = self.for_channels(width_of(as_clips(X)[0]))
+        self.n_channels_ = width_of(as_clips(X)[0])
+        self.model_ = self.for_channels(self.n_channels_)
         return self
 
     def for_channels(self, count: int) -> Model:
-        """The fitted detector as a model for a headset with that many channels."""
-        features = ArtefactFeatures(self.rate).fit(np.zeros((1, 1, whole("count", count))))
+        """The fitted detector as a model for a headset with fewer channels."""
+        if whole("count", count) > self.n_channels_:  # the extremes of more look like artefacts
+            raise ValueError(f"a detector fitted on {self.n_channels_} channels takes no more")
+        features = ArtefactFeatures(self.rate).fit(np.zeros((1, 1, count)))
         return convert([features, self.network_])

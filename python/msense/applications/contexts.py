@@ -1,6 +1,5 @@
 """Recognising the context first, and then the class within it, as cDeepArch does."""
 
-from collections.abc import Sequence
 from dataclasses import KW_ONLY, replace
 from typing import Any, Self
 
@@ -20,7 +19,7 @@ from msense.targets import TargetLike, find
 from msense.targets.device import read_processor
 
 # What the search tries, one setting after the other.
-CHOICES: dict[str, list[Sequence[str]]] = {
+CHOICES: dict[str, list[Any]] = {
     "pooling": ["max", "average", ("max", "max", "average"), ("max", "average", "average")],
     "activation": ["relu", "elu", "tanh", ("elu", "relu", "relu"), ("relu", "relu", "elu")],
 }
@@ -78,6 +77,7 @@ class ContextClassifier(WholeModelClassifier):
 
         design = self._sized(self.design or Design(), task, budget)
         self.search_ = None
+        self.costs_: dict[str, Any] | None = None
         if self.search:
             design = self._sized(self._searched(design, task, groups), task, budget)
         self.design_, networks = self._trained(design, task, budget)
@@ -154,8 +154,10 @@ class ContextClassifier(WholeModelClassifier):
         """
         while True:
             networks = task.train(design, self.epochs)
-            self.costs_ = costs = budget and budget.measure(task.costliest(networks))
-            if not budget or not costs or costs["fits"] or costs["latency_kind"] == "measured":
+            if budget is None:
+                return design, networks
+            self.costs_ = costs = budget.measure(task.costliest(networks))
+            if costs["fits"] or costs["latency_kind"] == "measured":
                 return design, networks
             if design.width == WIDTHS[0]:
                 raise ValueError(f"nothing fits once it is trained: {budget.excess(costs)}")

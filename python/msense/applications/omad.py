@@ -31,7 +31,7 @@ CLASSIFIERS = {
     "cnn": msense.NetworkClassifier(presets.omad_cnn()).set_params(**_TRAINING),
 }
 
-PRUNING = {"epochs": 50, "learning_rate": 1e-3, "interval": 10}
+PRUNING: dict[str, Any] = {"epochs": 50, "learning_rate": 1e-3, "interval": 10}
 
 
 @parameters
@@ -90,8 +90,7 @@ class OMADClassifier(WholeModelClassifier):
 
         trained = msense.convert(self._pipeline(channels, seed).fit(clips, y))
         if self.sparsity:
-            is_network = has(trained, "dense")
-            training = PRUNING | {"random_state": seed} if is_network else {}
+            training = dict(PRUNING, random_state=seed) if has(trained, "dense") else {}
             trained = compress.prune(trained, clips, y, sparsity=self.sparsity, **training)
         self.classifier_ = msense.convert([notches, trained])
         self.model_ = self._assemble(notches, detector, trained) if detector else self.classifier_

@@ -54,15 +54,15 @@ def add_experts(
     classes = sorted(every)
 
     source = native.builder_value(builder)
-    merged, merged_columns = None, None
-    for column, (name, own) in enumerate(zip(names, answers, strict=True)):
-        _add_branch(builder, source, scores, column, experts[name])
-        places = {label: place for place, label in enumerate(own)}
-        columns = np.array([places.get(label, -1) for label in classes])
-        if merged is not None:
-            native.add_merge(builder, merged, np.column_stack([columns, merged_columns]).ravel())
-            columns = np.arange(len(classes))
-        merged, merged_columns = native.builder_value(builder), columns
+    _add_branch(builder, source, scores, 0, experts[names[0]])
+    so_far = answers[0]
+    for column in range(1, len(names)):
+        merged = native.builder_value(builder)
+        _add_branch(builder, source, scores, column, experts[names[column]])
+        pair = answers[column], so_far
+        places = [own.index(label) if label in own else -1 for label in classes for own in pair]
+        native.add_merge(builder, merged, places)
+        so_far = classes
     native.add_output(builder, "label", *labels.encode(np.array(classes)))
 
 

@@ -88,6 +88,8 @@ def test_a_dead_headset_is_an_artefact_and_fewer_channels_will_do(detector, halv
     model = detector.for_channels(14)
     assert np.mean(model.predict(blinks) == "artefact") > 0.7
     assert np.mean(model.predict(X) == "clean") > 0.7
+    with pytest.raises(ValueError, match="64 channels takes no more"):
+        detector.for_channels(65)
 
 
 @pytest.mark.parametrize("classifier", ["forest", "svm", "cnn"])
