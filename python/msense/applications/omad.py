@@ -90,7 +90,9 @@ class OMADClassifier(WholeModelClassifier):
 
         trained = msense.convert(self._pipeline(channels, seed).fit(clips, y))
         if self.sparsity:
-            training = dict(PRUNING, random_state=seed) if has(trained, "dense") else {}
+            training: dict[str, Any] = {}
+            if has(trained, "dense"):  # only a network is retrained
+                training = PRUNING | {"random_state": seed}
             trained = compress.prune(trained, clips, y, sparsity=self.sparsity, **training)
         self.classifier_ = msense.convert([notches, trained])
         self.model_ = self._assemble(notches, detector, trained) if detector else self.classifier_
