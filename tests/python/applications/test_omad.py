@@ -131,7 +131,7 @@ def test_the_notch_is_a_least_squares_fit_to_each_second(rng):
     assert np.array_equal(notch.run([clip[:2]])[0], clip[:2])
 
 
-def test_hum_changes_no_decision(fitted, halves):
+def test_the_notch_keeps_hum_from_changing_decisions(fitted, halves):
     X = halves[1][0]
     phases = np.linspace(0, 6, 64)
     hum = 10 * np.sin(2 * np.pi * 50 * np.arange(256)[:, np.newaxis] / 256 + phases)
