@@ -78,6 +78,8 @@ struct msense_remote {};
 %include "msense/audio.h"
 %include "msense/layers.h"
 %include "msense/classifiers.h"
+%include "msense/routing.h"
+%include "msense/artefacts.h"
 %include "msense/augment.h"
 %include "msense/train.h"
 %include "msense/form.h"

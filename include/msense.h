@@ -24,6 +24,7 @@
 #ifndef MSENSE_H
 #define MSENSE_H
 
+#include "msense/artefacts.h"
 #include "msense/audio.h"
 #include "msense/augment.h"
 #include "msense/base.h"
@@ -47,6 +48,7 @@
 #include "msense/opencl.h"
 #include "msense/plan.h"
 #include "msense/remote.h"
+#include "msense/routing.h"
 #include "msense/sensor_period.h"
 #include "msense/signal.h"
 #include "msense/spectra.h"

@@ -67,6 +67,12 @@ enum {
     MSENSE_EXTREME_ID = 112,
     MSENSE_OPENMAX_ID = 113,
     MSENSE_REJECT_ID = 114,
+
+    MSENSE_APART_ID = 144,
+    MSENSE_ROUTE_ID = 145,
+    MSENSE_MERGE_ID = 146,
+    MSENSE_CHANNELS_ID = 147,
+    MSENSE_HUM_ID = 148,
 };
 
 typedef struct msense_kernels msense_kernels;
@@ -164,6 +170,8 @@ struct msense_stage_kind {
     bool takes_many; /* whole windows of one length in one call, and returns the rows for each */
     bool reads_int8; /* values, and no others */
     bool reads_two;  /* values, which must move in step or both have one row per window */
+    /* Of those two, one row per window is enough; the call's other input is then NULL. */
+    bool reads_either;
 
     /* Optional. Returns what is wrong with the settings, tables and input shapes, or NULL. `out`
      * starts as a copy of the first input's shape; this corrects it. Whatever passes must be safe

@@ -1,10 +1,12 @@
 /* In a file of its own, so that a program with a shorter list links none of the rest. */
+#include "msense/artefacts.h"
 #include "msense/audio.h"
 #include "msense/classifiers.h"
 #include "msense/features.h"
 #include "msense/filters.h"
 #include "msense/offload.h"
 #include "msense/open_set.h"
+#include "msense/routing.h"
 #include "msense/signal.h"
 
 /* clang-format off */
@@ -67,5 +69,11 @@ const msense_stage_kind *const msense_all_stages[] = {
     &msense_extreme_stage,
     &msense_openmax_stage,
     &msense_reject_stage,
+
+    &msense_apart_stage,
+    &msense_route_stage,
+    &msense_merge_stage,
+    &msense_channels_stage,
+    &msense_hum_stage,
     NULL,
 };

@@ -77,6 +77,10 @@ static void take_piece(msense_call *call, const msense_flow *first, const msense
         const piece other = piece_at(second, index, stage->in[1].width);
         call->in[1] = other.data;
         call->rows = msense_min(part.rows, other.rows);
+        if (stage->kind->reads_either && part.rows != other.rows) {
+            call->in[part.rows > 0] = NULL;
+            call->rows = 1;
+        }
     }
 }
 

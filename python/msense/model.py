@@ -82,14 +82,16 @@ class Model:
         self.dimensions: tuple[int, ...] = tuple(filter(None, sizes)) or (info.width,)
         self.largest_difference: float | None = None  # from its source, if `convert` checked that
         self.audio: bool = info.audio
-        self.takes_rows: bool = takes_rows and info.rowwise and info.rate == 0
         outputs = [describe_output(handle, index) for index in range(info.outputs)]
+        routed = outputs[0].window == outputs[0].shortest == 1  # each row is a window of its own
+        self.takes_rows: bool = takes_rows and (info.rowwise or routed) and info.rate == 0
         self.outputs = {output.name: output for output in outputs}
         self._first = outputs[0]
         self._deadline: float | None = None
         self._longest_clip = _LONGEST_CLIP_SECONDS
         self._engine = engine or LocalEngine(handle)
-        self._row_runners: dict[int, Any] | None = {} if self.takes_rows and not engine else None
+        quick = self.takes_rows and info.rowwise and not engine
+        self._row_runners: dict[int, Any] | None = {} if quick else None
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
@@ -303,7 +305,7 @@ class Model:
         check_rate(rate, self.rate, "X")
         clips = self._clips(X)
         rows, ends = self._engine.run(clips, output.index)
-        for index, clip in enumerate(clips if output.window else ()):
+        for index, clip in enumerate(clips if output.window and not self.takes_rows else ()):
             if len(clip) < output.shortest:
                 raise ClipError(index, self.explain_silence(len(clip), output))
         if output.per_window and len(rows) < len(ends):

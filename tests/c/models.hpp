@@ -231,6 +231,22 @@ inline Model small_forest() {
     return {result, release};
 }
 
+// Each row, or each window of EEG, goes to one of three branches.
+inline void add_routed(msense_builder *builder) {
+    EXPECT_OK(msense_add_apart(builder, &error));
+    const size_t input = msense_builder_value(builder);
+    const int32_t choices[] = {0, 1, 2};
+    EXPECT_OK(msense_add_select(builder, choices, 3, &error));
+    const size_t scores = msense_builder_value(builder);
+    const int32_t columns[] = {2, -1, 1, 0, -1, 2};
+    for (size_t branch = 0, merged = 0; branch < 3; branch++) {
+        EXPECT_OK(msense_builder_select(builder, input, &error));
+        EXPECT_OK(msense_add_route(builder, scores, branch, &error));
+        EXPECT_OK(merged > 0 ? msense_add_merge(builder, merged, columns, 6, &error) : MSENSE_OK);
+        merged = msense_builder_value(builder);
+    }
+}
+
 struct Specimen {
     const char *name;
     Model model;
@@ -276,6 +292,16 @@ inline std::vector<Specimen> specimens() {
                    EXPECT_OK(msense_add_motion(builder, MSENSE_MOTION_RICH, &error));
                }),
          true});
+    all.push_back({"routed", build(4, 0, add_routed), true});
+    all.push_back({"artefacts",
+                   build(3, 100,
+                         [](auto *builder) {
+                             EXPECT_OK(msense_add_windows(builder, 210, 250, &error));
+                             EXPECT_OK(msense_add_hum_notch(builder, 16.7F, &error));
+                             EXPECT_OK(msense_add_artefact_features(builder, &error));
+                             add_routed(builder);
+                         }),
+                   true});
     const auto stacked = [](const Steps &network) {
         return build(4, 50, [&](auto *builder) {
             EXPECT_OK(msense_add_windows(builder, 33, 20, &error));

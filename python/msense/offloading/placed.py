@@ -66,10 +66,9 @@ def stage_number(model: Model, name: str, stage: int | str) -> int:
 
 
 def after_windows(model: Model) -> int:
-    """The first stage that comes after every `windows` stage."""
-    return max(
-        (i + 1 for i, stage in enumerate(model.stages) if stage.kind == "windows"), default=0
-    )
+    """The first stage that comes after every one that cuts windows."""
+    cutter = "apart" if model.takes_rows else "windows"
+    return max((i + 1 for i, stage in enumerate(model.stages) if stage.kind == cutter), default=0)
 
 
 def checked_place(model: Model, target: TargetLike, stages: range) -> Place:
