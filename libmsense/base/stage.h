@@ -71,6 +71,12 @@ enum {
     MSENSE_EXTREME_ID = 112,
     MSENSE_OPENMAX_ID = 113,
     MSENSE_REJECT_ID = 114,
+
+    MSENSE_APART_ID = 144,
+    MSENSE_ROUTE_ID = 145,
+    MSENSE_MERGE_ID = 146,
+    MSENSE_CHANNELS_ID = 147,
+    MSENSE_HUM_ID = 148,
 };
 
 typedef struct msense_kernels msense_kernels;
@@ -169,7 +175,8 @@ struct msense_stage_kind {
     bool reads_int8; /* values, and no others */
     bool reads_two;  /* values, which must move in step or both have one row per window; a kind that
                       * takes whole windows gets one row of the second for each */
-    bool remembers;  /* reads a row for each window, and keeps its state until the clip ends */
+    bool reads_either; /* of those two: where only one has a row, the call's other input is NULL */
+    bool remembers;    /* reads a row for each window, and keeps its state until the clip ends */
 
     /* Optional. Returns what is wrong with the settings, tables and input shapes, or NULL. `out`
      * starts as a copy of the first input's shape; this corrects it. Whatever passes must be safe

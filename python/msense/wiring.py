@@ -46,10 +46,6 @@ class Wiring:
     def gate(self, value: int, control: int, threshold: float, column: int = 0) -> int:
         return self.add(value, native.add_gate, control, column, threshold)
 
-    def one_by_one(self, value: int) -> int:
-        """Each row as a window of its own, for the stages that remember windows."""
-        return self.add(self.add(value, native.add_windows, 1, 1), native.add_stack, 1)
-
     def rows(self, value: int, clips: Clips) -> tuple[Floats, Ends]:
         """What the value is for these inputs, and where its windows end."""
         native.builder_select(self.builder, value)

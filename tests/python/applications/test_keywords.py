@@ -42,7 +42,7 @@ def test_confidence_follows_its_definition(rng):
     probabilities = rng.dirichlet(np.ones(4), 60)
     powers = np.array([[0, 1, 0, 0], [0, 0.5, 0, 0.5]])
     wiring = Wiring(4, 0)
-    value = wiring.add(wiring.one_by_one(INPUT), native.add_confidence, powers, 3, 10)
+    value = wiring.add(wiring.add(INPUT, native.add_apart), native.add_confidence, powers, 3, 10)
     peaks = pd.DataFrame(probabilities).rolling(3, 1).mean().rolling(10, 1).max().to_numpy()
     found, _ = wiring.rows(value, [probabilities.astype(np.float32)])
     assert_allclose(found, np.prod(peaks[:, None] ** powers, axis=2), rtol=1e-5)
