@@ -78,6 +78,10 @@ static void take_piece(msense_call *call, const msense_flow *first, const msense
         call->in[1] = other.data;
         const bool whole = stage->kind->pace == MSENSE_WHOLE_WINDOW && other.rows > 0;
         call->rows = whole ? part.rows : msense_min(part.rows, other.rows);
+        if (stage->kind->reads_either && part.rows != other.rows) {
+            call->in[part.rows > 0] = NULL;
+            call->rows = 1;
+        }
     }
 }
 

@@ -17,7 +17,7 @@ _THRESHOLDS = (0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)
 def _detections(confidences: Floats, threshold: float) -> Iterable[tuple[int, int]]:
     """The windows in which the model would report a phrase at that threshold, and the phrases."""
     wiring = Wiring(confidences.shape[1], 0)
-    fired = wiring.add(wiring.one_by_one(INPUT), native.add_trigger, threshold)
+    fired = wiring.add(wiring.add(INPUT, native.add_apart), native.add_trigger, threshold)
     rows, ends = wiring.rows(fired, [confidences])
     return zip(np.flatnonzero(np.diff(ends, prepend=0)), rows.argmax(axis=1), strict=True)
 

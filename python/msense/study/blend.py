@@ -8,17 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import log_softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
 
 from msense import _native as native
-from msense.arrays import Floats, width_of
+from msense.arrays import width_of
 from msense.conversion import convert
 from msense.data import Dataset
 from msense.model import Model
 from msense.settings import parameters
 from msense.study.fitting import Prepared, Preparer
 from msense.study.folds import split
+from msense.whole_model import WholeModelClassifier
 from msense.wiring import INPUT, Wiring
 
 _INNER_FOLDS = 3
@@ -69,7 +68,7 @@ class _Trial:
 
 
 @parameters
-class Blend(ClassifierMixin, BaseEstimator):
+class Blend(WholeModelClassifier):
     """Adds up the weighted log-probabilities of several pipelines, in one model.
 
     The weights are learnt in inner folds that keep the groups apart; with too few groups for that,
@@ -93,18 +92,9 @@ class Blend(ClassifierMixin, BaseEstimator):
                 raise ValueError(f"members: {name} gives no probabilities")
         data = Dataset(X, y, groups)
         preparer = Preparer(data)
-        self.classes_ = np.unique(data.y)
         self.weights_ = self._weights(data, preparer, everyone)
         self.model_ = self._wire(data, {n: preparer.prepare(everyone[n]) for n in self.weights_})
         return self
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]  # type: ignore[no-any-return]
-
-    def predict_proba(self, X: Any) -> Floats:
-        check_is_fitted(self, "model_")
-        return self.model_.run(X)
 
     def _weights(
         self, data: Dataset, preparer: Preparer, everyone: Mapping[str, Any]
@@ -137,5 +127,5 @@ class Blend(ClassifierMixin, BaseEstimator):
                 term = wiring.add(term, native.add_combine, total, native.ADD, native.IDENTITY)
             total = term
         assert total is not None
-        wiring.deliver("label", wiring.add(total, native.add_softmax), self.classes_)
+        wiring.deliver("label", wiring.add(total, native.add_softmax), np.unique(data.y))
         return wiring.finish(takes_rows=has_rows)
