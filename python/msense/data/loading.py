@@ -28,6 +28,28 @@ class _Example:
     recording: str
 
 
+class _Shelf:
+    """Holds samples in blocks so large that freeing them returns the memory to the system.
+
+    Thousands of small arrays would stay with the process after they are stacked.
+    """
+
+    _BLOCK_FLOATS = 1 << 24
+
+    def __init__(self) -> None:
+        self._room = np.empty(0, np.float32)
+
+    def keep(self, signal: Signal) -> Signal:
+        size = signal.samples.size
+        if size > self._BLOCK_FLOATS // 16:
+            return signal
+        if size > len(self._room):
+            self._room = np.empty(self._BLOCK_FLOATS, np.float32)
+        place, self._room = self._room[:size].reshape(signal.samples.shape), self._room[size:]
+        place[...] = signal.samples
+        return replace(signal, samples=place)
+
+
 def _gap_note(gaps: list[str]) -> list[str]:
     first = f"Recordings were split at gaps, {len(gaps)} in all; the first is in"
     return [f"{first} {gaps[0]}."] if gaps else []
@@ -90,7 +112,7 @@ def _lined_up(signal: Signal, first: Signal, first_name: str) -> Signal:
 
 
 def _assemble(source: Iterable[_Example], request: Request, notes: list[str]) -> Dataset:
-    examples, rates = list[_Example](), set[float]()
+    examples, rates, shelf = list[_Example](), set[float](), _Shelf()
     for example in source:  # one at a time, so that only the smaller form of each is kept
         signal = example.signal
         rates.add(signal.rate)
@@ -103,7 +125,8 @@ def _assemble(source: Iterable[_Example], request: Request, notes: list[str]) ->
             signal = signal.mixed_down()
             notes.append("Recordings with several channels were mixed down to mono.")
         with naming(example.recording):
-            examples.append(replace(example, signal=signal.resampled(request.rate or signal.rate)))
+            signal = shelf.keep(signal.resampled(request.rate or signal.rate))
+        examples.append(replace(example, signal=signal))
 
     rate = request.rate or min(rates)
     if len(rates) > 1:

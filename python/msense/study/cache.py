@@ -15,7 +15,6 @@ from types import FunctionType
 from typing import Any
 
 import joblib
-from numpy.typing import NDArray
 
 from msense import _native as native
 from msense import runtime
@@ -70,7 +69,7 @@ class Cache:
         if self._folder:
             self._folder.mkdir(parents=True, exist_ok=True)
 
-    def entry(self, learner: Any, *arrays: NDArray[Any] | None) -> Path | None:
+    def entry(self, learner: Any, *arrays: Any) -> Path | None:
         """The file for a learner that is trained from those arrays, or None if it may have none."""
         if self._folder is None:
             return None
@@ -82,7 +81,7 @@ class Cache:
         name = joblib.hash((code, learner, list(map(self._digest, arrays))), "sha1")
         return self._folder / f"{name}.pickle"
 
-    def _digest(self, X: NDArray[Any] | None) -> str:
+    def _digest(self, X: Any) -> str:
         if id(X) not in self._digests:
             self._digests[id(X)] = X, joblib.hash(X, "sha1")
         return self._digests[id(X)][1]

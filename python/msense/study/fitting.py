@@ -18,9 +18,23 @@ from msense.data import Dataset
 from msense.frontends import FrontEnd
 from msense.steps import steps_of
 from msense.study.cache import Cache, keep, recall
-from msense.study.extraction import Extractor
+from msense.study.extraction import Change, Extractor
 
 Examples = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class _Varied:
+    """A changed copy of clips that is made when it is indexed, since it is as large as they are."""
+
+    clips: NDArray[Any]
+    change: Change
+
+    def __getitem__(self, examples: Examples) -> NDArray[Any]:
+        return pack(self.change(self.clips[examples]))
+
+
+Version = NDArray[Any] | _Varied
 
 
 @dataclass(frozen=True)
@@ -30,7 +44,7 @@ class Prepared:
     front: list[FrontEnd]
     learner: Pipeline
     X: NDArray[Any]
-    copies: list[NDArray[Any]]  # of X, for training only
+    copies: list[Version]  # of X, for training only
     groups: NDArray[Any] | None  # for a learner that has folds of its own
     cache: Cache
 
@@ -55,20 +69,28 @@ class Prepared:
         return make_pipeline(*self.front, *steps_of(fitted))
 
 
+def _examples(versions: Sequence[Version], train: Examples) -> NDArray[Any]:
+    """Those of each version in turn, with no more than one version's held twice."""
+    if len(versions) == 1:
+        return versions[0][train]
+    shapes = {(v.clips if isinstance(v, _Varied) else v).shape for v in versions}
+    first = versions[0][train[:1]]
+    if first.dtype == object or len(shapes) > 1:
+        return pack([example for version in versions for example in version[train]])
+    X = np.empty((len(versions), len(train), *first.shape[1:]), np.float32)
+    for place, version in zip(X, versions, strict=True):
+        place[...] = version[train]
+    return X.reshape(-1, *X.shape[2:])
+
+
 def _fit(
     learner: Pipeline,
     y: NDArray[Any],
     groups: NDArray[Any] | None,
     train: Examples,
-    *versions: NDArray[Any],
+    *versions: Version,
 ) -> Pipeline:
-    parts = [version[train] for version in versions]
-    if len(parts) == 1:
-        X = parts[0]
-    elif all(part.dtype != object and part.shape == parts[0].shape for part in parts):
-        X = np.concatenate(parts)
-    else:
-        X = pack([example for part in parts for example in part])
+    X = _examples(versions, train)
     name, last = learner.steps[-1]
     extras = {}
     if groups is not None and has_fit_parameter(last, "groups"):
@@ -127,12 +149,15 @@ class Preparer:
             check_rate(self._data.rate, front[0].input_rate, "the data")
             front[0].fit(self._data.X[:1])
 
-        copies = []
+        copies: list[Version] = []
         if augmented:
             settings = augmented.get_params(deep=False) | {"estimator": None}
             for copy in range(augmented.copies):
+                vary = partial(augmented.vary, copy=copy)
                 copies.append(
-                    self.features(front, (settings, copy), partial(augmented.vary, copy=copy))
+                    self.features(front, (settings, copy), vary)
+                    if front
+                    else _Varied(self.features(front), vary)
                 )
         # A learner with front ends of its own need not get each fold's samples as a copy.
         by_reference = self._data.rate and not front and getattr(steps[0], "takes_views", False)

@@ -151,3 +151,14 @@ def test_a_short_clip_is_named_with_the_length_that_it_needs(voices):
         ValueError, match="is too short: it has 100 samples, and the minimum is 240"
     ):
         compare(tree(), replace(voices, X=X))
+
+
+def test_copies_of_raw_clips_are_those_that_augmented_trains_on(rng):
+    data = msense.Dataset(
+        rng.normal(size=(12, 20, 3)).astype(np.float32), np.arange(12) % 2, rate=9
+    )
+    model = msense.Augmented(msense.GMMClassifier(2), copies=2, gain_db=6, rotation=20)
+    train = np.arange(2, 12)
+    fitted = fitting.Preparer(data).prepare(model).fit(data.y, train)
+    expected = model.fit(data.X[train], data.y[train]).estimator_
+    assert fitted[-1].model_.to_bytes() == expected.model_.to_bytes()
