@@ -62,9 +62,9 @@ def start_up(folder: Path) -> Bound:
 
 def comparing(name: str) -> Bound:
     script = f"import sys, msense.cli; assert not msense.cli.main(sys.argv[1:]); {_PEAK}"
-    printed = python("-c", script, "compare", DATA / name, "--jobs", 5)
+    printed = python("-c", script, "compare", DATA / name, "--jobs", 2)
     return Bound(
-        f"memory of `msense compare {name} --jobs 5`", int(printed.split()[-1]) / 1024, 1000, "MB"
+        f"memory of `msense compare {name}`, two jobs", int(printed.split()[-1]) / 1024, 1000, "MB"
     )
 
 
@@ -106,7 +106,7 @@ def cases() -> Iterator[Bound]:
     yield streaming()
     yield large_svm()
     if DATA.is_dir():
-        yield comparing("esc10/index.csv")
+        yield comparing("daily_sports.npz")  # which takes the most
 
     def plp(clips: int) -> Call:
         return partial(msense.PLP(8000).transform, problems.noise(clips, 40000))

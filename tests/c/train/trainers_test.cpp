@@ -95,8 +95,11 @@ TEST(Training, AnSvmOnFiftyThousandRowsKeepsToItsCache) {
         labels[i] = static_cast<int32_t>(i % 2);
         values[2 * i] += i % 2 == 0 ? -4.5F : 4.5F;
     }
-    const msense_examples examples = {
-        .rows = matrix(values, 2), .labels = labels.data(), .count = rows, .classes = 2};
+    msense_examples examples = {};
+    examples.rows = matrix(values, 2);
+    examples.labels = labels.data();
+    examples.count = rows;
+    examples.classes = 2;
     msense_svm_config config = msense_svm_defaults();
     config.cache_bytes = 1 << 16;
     std::vector<uint8_t> memory(100 * rows); // the kernel matrix would take 200,000 bytes a row
