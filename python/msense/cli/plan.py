@@ -41,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--interval", type=numbers, metavar="SECONDS", help=f"between inferences, {each}")
     add("--limit-ms", type=numbers, metavar="MS", help=f"for one inference, {each}")
     add("--busy", type=shares, metavar="SITE=SHARE", help="of its time that other work takes")
+    add("--period", type=float, metavar="SECONDS", help="for which inferences may be buffered")
     add("--example", action="append", metavar="FILE", help=f"a typical recording, {each}")
     add("--estimate", action="store_true", help="use operations in place of emulators' counts")
     add("--json", action="store_true", help="print JSON instead of a table")
@@ -97,6 +98,7 @@ def run(options: argparse.Namespace) -> None:
             link,
             home=options.home,
             busy=options.busy,
+            period=options.period,
             count=not options.estimate,
         )
     print(made.to_json() if options.json else made)

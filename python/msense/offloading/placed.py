@@ -1,8 +1,7 @@
 """The calls that place a model's stages."""
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 from msense import _native as native
 from msense.model import _LONGEST_CLIP_IN_LITTLE_RAM, Model
@@ -11,6 +10,8 @@ from msense.offloading.places import Share, Split, on_target
 from msense.offloading.session import Place, PlacedEngine, Policy
 from msense.settings import positive, whole
 from msense.targets import TargetLike
+
+_T = TypeVar("_T")
 
 
 class PlacedModel(Model):
@@ -65,6 +66,17 @@ def stage_number(model: Model, name: str, stage: int | str) -> int:
     return int(stage)
 
 
+def for_each_stage(model: Model, name: str, starts: Mapping[Any, _T], default: _T) -> list[_T]:
+    """From what holds from some stages on. The `default` holds before the first of them."""
+    numbered = {stage_number(model, name, stage): value for stage, value in starts.items()}
+    if len(numbered) < len(starts):
+        raise ValueError(f"{name} names one stage twice")
+    values = [default] * len(model.stages)
+    for first in sorted(numbered):
+        values[first:] = [numbered[first]] * (len(values) - first)
+    return values
+
+
 def after_windows(model: Model) -> int:
     """The first stage that comes after every `windows` stage."""
     return max(
@@ -77,6 +89,11 @@ def checked_place(model: Model, target: TargetLike, stages: range) -> Place:
     if place.target.name == "opencl":
         opencl.require_stages(model.handle, stages)
     return place
+
+
+def _places(model: Model, targets: Sequence[TargetLike]) -> list[Place]:
+    """From a target for each stage."""
+    return [checked_place(model, target, range(i, i + 1)) for i, target in enumerate(targets)]
 
 
 def split(
@@ -95,13 +112,7 @@ def split(
             Otherwise the call raises `WorkerError`.
         deadline: the seconds that a worker may take for one step.
     """
-    starts = {stage_number(model, "targets", stage): target for stage, target in targets.items()}
-    if len(starts) < len(targets):
-        raise ValueError("targets names one stage twice")
-    starts.setdefault(0, "cpu")
-    places: list[Place] = []
-    for first, end in pairwise([*sorted(starts), len(model.stages)]):
-        places += [checked_place(model, starts[first], range(first, end))] * (end - first)
+    places = _places(model, for_each_stage(model, "targets", targets, "cpu"))
     return PlacedModel(model.handle, places, fallback, deadline)
 
 
@@ -181,10 +192,7 @@ def dealt(
 
     Up to its sliding windows, the first placement holds for all of them.
     """
-    routes = [
-        [checked_place(model, target, range(i, i + 1)) for i, target in enumerate(targets)]
-        for targets in placements
-    ]
+    routes = [_places(model, targets) for targets in placements]
     first, count = after_windows(model), len(model.stages)
     if len(routes) == 1 or first == count:
         return PlacedModel(model.handle, routes[0], fallback, deadline)

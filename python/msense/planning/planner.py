@@ -6,7 +6,7 @@ from typing import Any
 from msense.files import PathLike
 from msense.model import Model
 from msense.planning.apps import App, Work
-from msense.planning.plans import LinkLike, Plan, as_link, check_busy
+from msense.planning.plans import LinkLike, Plan, as_link, check_busy, check_period
 from msense.planning.setting import Setting
 from msense.planning.timing import time_on
 from msense.settings import choose
@@ -31,6 +31,7 @@ def plan(
     *,
     home: str | None = None,
     busy: Mapping[str, float] | None = None,
+    period: float | None = None,
     count: bool = True,
 ) -> Plan:
     """Places the stages of one or more models for the least energy.
@@ -41,6 +42,8 @@ def plan(
         link: likewise, or None to stay on the device. The default is the device's own.
         home: the site where samples arrive and results are wanted; by default the device's first.
         busy: for some sites, the share of their time that other work takes.
+        period: the seconds for which inferences may wait, so that a site wakes once for all of
+            them. It is at least the longest interval, which is the default.
         count: whether to count each stage on the emulators that are installed. Otherwise its time
             is estimated from its operations, which is rougher and needs no tools.
     """
@@ -50,6 +53,7 @@ def plan(
     home = next(iter(device.sites)) if home is None else home
     choose("home", home, device.sites)
     shares = check_busy(busy or {}, [*device.sites, CLOUD])
+    period = check_period(period)
 
     works = {}
     for name, app in named.items():
@@ -62,4 +66,4 @@ def plan(
         for name, work in works.items()
     }
     intervals = {name: work.interval for name, work in works.items()}
-    return Plan(Setting(works, timings, device, home, radio, intervals, shares))
+    return Plan(Setting(works, timings, device, home, radio, intervals, shares, period))

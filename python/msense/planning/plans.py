@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,7 @@ from msense.files import PathLike
 from msense.model import Model
 from msense.offloading.placed import PlacedModel, dealt
 from msense.planning import routing
-from msense.planning.routing import Outcome, Route
+from msense.planning.routing import Outcome, Route, Routes
 from msense.planning.setting import Setting
 from msense.settings import choose, positive
 from msense.targets import TargetLike
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-__all__ = ["Plan", "Route", "as_link", "check_busy"]
+__all__ = ["Plan", "Route", "as_link", "check_busy", "check_period"]
 
 LinkLike = Link | PathLike | None
 _UNCHANGED: Any = object()
@@ -39,18 +39,26 @@ def check_busy(busy: Mapping[str, float], sites: list[str]) -> dict[str, float]:
     return dict(busy)
 
 
+def check_period(period: float | None) -> float | None:
+    return None if period is None else positive("period", period)
+
+
 class Plan:
     """Where each app's stages run. All of its times and energies are modelled.
 
     Attributes:
         routes: for each app that is running, its placements, the most used first.
-        method: "MAUI" for one app with the device to itself, and otherwise "LEO".
+        method: "MAUI" for one inference in a period with the device to itself, and otherwise "LEO";
+            "hand" after `reroute`.
         proven: whether no placement takes less energy, which only MAUI can show.
     """
 
-    def __init__(self, setting: Setting) -> None:
+    def __init__(self, setting: Setting, routes: Routes | None = None) -> None:
         self.setting = setting
-        alone = len(setting.intervals) == 1 and not any(setting.busy.values())
+        if routes:
+            self.method, self.routes, self.proven = "hand", routes, False
+            return
+        alone = sum(map(setting.jobs, setting.intervals)) == 1 and not any(setting.busy.values())
         self.method = "MAUI" if alone else "LEO"
         try:
             self.routes, self.proven = (
@@ -81,7 +89,7 @@ class Plan:
 
     @property
     def period(self) -> float:
-        """The longest interval of any app, in seconds. Energy is given for one period."""
+        """In seconds. Energy is given for one period."""
         return self.setting.period_ms / 1000
 
     def rows(self) -> list[dict[str, Any]]:
@@ -141,13 +149,14 @@ class Plan:
         link: LinkLike = _UNCHANGED,
         intervals: Mapping[str, float | None] | None = None,
         busy: Mapping[str, float] | None = None,
+        period: float | None = _UNCHANGED,
     ) -> "Plan":
         """The plan after a change, without counting any stage again.
 
         Args:
             link: the link now, or None for none.
             intervals: new seconds between inferences for some apps; None stops one.
-            busy: as for `plan`.
+            busy, period: as for `plan`.
         """
         setting = self.setting
         changed = {**setting.intervals, **(intervals or {})}
@@ -166,8 +175,35 @@ class Plan:
                 busy=check_busy(
                     setting.busy if busy is None else busy, [*setting.device.sites, CLOUD]
                 ),
+                period=setting.period if period is _UNCHANGED else check_period(period),
             )
         )
+
+    def _running(self, app: str | None) -> str:
+        """One app need not be named."""
+        name = next(iter(self.routes)) if app is None and len(self.routes) == 1 else app
+        choose("app", name, self.routes)
+        return str(name)
+
+    def reroute(
+        self,
+        placements: Mapping[Any, str] | Sequence[Mapping[Any, str]],
+        weights: Sequence[float] | None = None,
+        *,
+        app: str | None = None,
+    ) -> "Plan":
+        """The plan with an app placed as you say, whether or not that is feasible.
+
+        Args:
+            placements: one or several, each as `split` takes it but with the names of sites, as in
+                `{"dense": "cloud"}`. Stages before the first one named run at home.
+            weights: in proportion to which they get the inferences; by default equally.
+        """
+        name = self._running(app)
+        several = [placements] if isinstance(placements, Mapping) else placements
+        chosen = [1] * len(several) if weights is None else weights
+        routes = routing.by_hand(self.setting, name, several, chosen)
+        return Plan(self.setting, {**self.routes, name: routes})
 
     def deploy(
         self,
@@ -184,9 +220,8 @@ class Plan:
                 so a plan that uses it needs one, as in `{"cloud": "ssh://host"}`.
             fallback, deadline: as for `split`.
         """
-        setting = self.setting
-        name = next(iter(self.routes)) if app is None and len(self.routes) == 1 else app
-        routes = choose("app", name, self.routes)
+        setting, name = self.setting, self._running(app)
+        routes = self.routes[name]
         for site in targets or {}:
             choose("a site in targets", site, dict.fromkeys([*setting.device.sites, CLOUD]))
         chosen = {**{n: site.target for n, site in setting.device.sites.items()}, **(targets or {})}
@@ -194,6 +229,6 @@ class Plan:
             raise ValueError(
                 'the plan uses the cloud: name it, as in targets={"cloud": "ssh://host"}'
             )
-        model: Model = setting.works[str(name)].model
+        model: Model = setting.works[name].model
         placements = [[chosen[site] for site in route.sites] for route in routes]
         return dealt(model, placements, [route.share for route in routes], fallback, deadline)

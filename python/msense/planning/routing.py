@@ -1,14 +1,17 @@
 """Finding the routes of a setting, and what a choice of routes costs."""
 
 import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from msense.offloading.placed import after_windows
+from msense.offloading.placed import after_windows, for_each_stage
 from msense.planning.setting import Setting
 from msense.planning.solvers import Problem, Workload
+from msense.settings import choose, positive
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,26 @@ def all_on(setting: Setting, site: str) -> Routes:
 
 def _route(setting: Setting, places: Any, share: float) -> Route:
     return Route(tuple(setting.names[place] for place in places), share)
+
+
+def by_hand(
+    setting: Setting, app: str, placements: Sequence[Mapping[Any, str]], weights: Sequence[float]
+) -> list[Route]:
+    if len(weights) != len(placements):
+        raise ValueError(f"there are {len(weights)} weights for {len(placements)} placement(s)")
+    model, shares = setting.works[app].model, defaultdict[tuple[str, ...], float](float)
+    for placement, weight in zip(placements, weights, strict=True):
+        for site in placement.values():
+            choose("a site in placements", site, dict.fromkeys(setting.names))
+        sites = tuple(for_each_stage(model, "placements", placement, setting.home))
+        if weight != 0:
+            shares[sites] += positive("weights", weight)
+    if not shares:
+        raise ValueError("weights must give some placement a share")
+    if len({sites[: after_windows(model)] for sites in shares}) > 1:
+        raise ValueError("placements must agree up to the stage that cuts sliding windows")
+    routes = (Route(sites, weight / sum(weights)) for sites, weight in shares.items())
+    return sorted(routes, key=lambda route: -route.share)
 
 
 def by_maui(setting: Setting) -> tuple[Routes, bool]:
@@ -96,8 +119,8 @@ class Outcome:
 
 def outcome_of(setting: Setting, routes: Routes) -> Outcome:
     names, sites = setting.names, setting.sites()
-    mj, ms, memory = np.zeros((3, len(names)))
-    latency_ms, awake, obstacles = 0.0, 0, []
+    mj, ms, memory, jobs = np.zeros((4, len(names)))
+    latency_ms, obstacles = 0.0, []
     for app, own in routes.items():
         problem, stages = setting.problem(app), setting.works[app].model.stages
         held = np.zeros((len(stages), len(names)), bool)
@@ -111,11 +134,13 @@ def outcome_of(setting: Setting, routes: Routes) -> Outcome:
                 return Outcome(math.nan, {}, {}, f"{obstacle} {stages[stage].kind}")
             mj += route.share * setting.inferences(app) * estimate.site_mj[: len(names)]
             ms += route.share * setting.inferences(app) * estimate.site_ms[: len(names)]
-            latency_ms, awake = max(latency_ms, estimate.ms), awake | estimate.awake
+            jobs += route.share * setting.jobs(app) * (estimate.awake >> np.arange(len(names)) & 1)
+            latency_ms = max(latency_ms, estimate.ms)
             obstacles += ["too slow"] * (estimate.ms > problem.limit_ms)
         memory += problem.stages["memory"] @ held
     for number, site in enumerate(sites):
-        mj[number] += site.wake.mj * (awake >> number & 1)
+        if wakes := min(jobs[number], 1):  # below 1 only by hand
+            mj[number] += wakes * setting.sites(wakes)[number].wake.mj
         obstacles += ["overloaded"] * bool(ms[number] > setting.capacity_ms[number] * (1 + 1e-5))
         obstacles += ["too big"] * bool(memory[number] > site.memory)
     return Outcome(

@@ -61,6 +61,7 @@ class Setting:
     link: Link | None
     intervals: dict[str, float]  # seconds, of the apps that are running
     busy: dict[str, float] = field(default_factory=dict)  # the share of a site that others use
+    period: float | None = None  # seconds, if it is longer than any interval
 
     @cached_property
     def names(self) -> list[str]:
@@ -69,7 +70,7 @@ class Setting:
 
     @cached_property
     def period_ms(self) -> float:
-        return 1000 * max(self.intervals.values())
+        return 1000 * max(*self.intervals.values(), self.period or 0)
 
     @cached_property
     def capacity_ms(self) -> list[float]:
@@ -86,8 +87,9 @@ class Setting:
     def limit_ms(self, app: str) -> float:
         return self.works[app].app.limit_ms or self.period_ms
 
-    def sites(self) -> list[Any]:
-        return sites_of(self.device, self.home, self.link, self.period_ms)
+    def sites(self, wakes: float = 1) -> list[Any]:
+        """If each is woken that often in a period."""
+        return sites_of(self.device, self.home, self.link, self.period_ms / wakes)
 
     def problem(self, app: str) -> Problem:
         work = self.works[app]

@@ -170,6 +170,59 @@ def test_a_plan_runs_on_real_workers_with_the_same_answers(dnn, voices, worker):
             assert_array_equal(deployed.run([speech]), model.run([speech]))
 
 
+def test_a_longer_period_wakes_a_site_once_for_more_inferences(dnn):
+    each = msense.plan(dnn, count=False)
+    buffered = each.replan(period=20)
+    assert (buffered.period, buffered.method) == (20, "LEO")
+    waking = 26 + 10 + 0.24 * 119  # the CPU, the radio, and its tail
+    assert buffered.table.energy_mj["all-cloud"] == pytest.approx(
+        4 * each.table.energy_mj["all-cloud"] - 3 * waking
+    )
+    assert buffered.replan(link="3g").period == 20
+    assert buffered.replan(period=None).period == each.replan(period=2).period == 5
+    with pytest.raises(ValueError, match="period must be a positive number"):
+        msense.plan(dnn, period=0)
+
+
+def test_placements_by_hand_are_costed_and_deployed(dnn, voices, worker):
+    plan = msense.plan(dnn, count=False)
+    energy = plan.table.energy_mj
+    mixed = plan.reroute([{}, {0: "cloud"}, {0: "gpu"}], [3, 1, 0])
+    assert [route.share for route in mixed.routes["model"]] == [0.75, 0.25]
+    assert mixed.table.energy_mj["plan"] == pytest.approx(
+        0.75 * energy["all-dsp"] + 0.25 * energy["all-cloud"]
+    )
+    assert str(mixed).startswith("Snapdragon 800, with WiFi, by hand")
+    assert plan.reroute({0: "gpu"}).table.obstacle["plan"] == "cannot run frames"
+
+    with plan.reroute({"scale": "cloud"}).deploy(targets={"dsp": "cpu", "cloud": worker}) as placed:
+        assert placed.target == f"cpu > {worker}"
+        assert_array_equal(placed.run(voices.X[:2]), dnn.run(voices.X[:2]))
+
+
+def test_a_radio_stays_awake_for_a_small_share_that_comes_within_its_tail(dnn):
+    """Every other clip of 5 s goes over LTE, whose tail is 11.6 s at 1,060 mW."""
+    plan = msense.plan(dnn, link="lte", count=False).reroute([{}, {"scale": "cloud"}])
+    assert plan.outcomes["plan"].site_mj["cloud"] == pytest.approx(5 * 1060, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("placements", "weights", "cause"),
+    [
+        ({"dense": "moon"}, None, "a site in placements must be one of dsp, cpu, gpu, cloud"),
+        ({"gmm": "cpu"}, None, "no stage 'gmm'"),
+        ({0: "cpu", "windows": "dsp"}, None, "names one stage twice"),
+        ([{}, {}], [1], "1 weights for 2"),
+        ([{}, {}], [2, -1], "weights must be a positive number"),
+        ([], None, "some placement a share"),
+        ([{}, {0: "cpu"}], None, "must agree up to the stage that cuts"),
+    ],
+)
+def test_bad_placements_are_named(dnn, placements, weights, cause):
+    with pytest.raises(ValueError, match=cause):
+        msense.plan(dnn.windowed(1), count=False).reroute(placements, weights)
+
+
 def test_rates_are_recovered_from_measurements_and_can_be_stored(tmp_path, rng):
     shapes = rng.integers(8, 90, (25, 2))
     models = [untrained((int(inputs),), [Dense(int(units))]) for inputs, units in shapes]
@@ -216,6 +269,8 @@ def test_the_command(dnn, voices, tmp_path, capsys):
     assert rows["plan"]["energy_mj"] <= rows["all-dsp"]["energy_mj"] < rows["all-cpu"]["energy_mj"]
     assert "all-cloud" in Path(paths[3]).read_text()
 
+    assert main(["plan", paths[0], "--estimate", "--period", "60", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["period_s"] == 60
     assert main(["plan", paths[0], *options]) == 1
     assert "--interval has 2 values for 1 model" in capsys.readouterr().err
     assert main(["plan", "--show-profile", "ble"]) == 0
