@@ -18,7 +18,7 @@ ARRAY(const msense_outcome *outcomes, outcome_count, NPY_INT32, 2)
 ARRAY(const uint32_t *wearers, wearer_count, NPY_UINT32, 1)
 ARRAY(const uint32_t *durations, duration_count, NPY_UINT32, 1)
 ARRAY(const uint32_t *periods, period_count, NPY_UINT32, 1)
-ARRAY(const msense_activity *trace, activity_count, NPY_UINT32, 2)
+ARRAY(const msense_activity *trace, activity_count, NPY_UINT32, 3)
 
 /* Python always gives the wearers, and saves whole files. */
 %ignore msense_learner_observe;

@@ -24,19 +24,20 @@ msense_status msense_sensor_period_for_share(const uint32_t *durations, size_t d
 typedef struct msense_activity {
     uint32_t label;
     uint32_t duration;
+    uint32_t latency; /* within which its end is to be noticed */
 } msense_activity;
 
 typedef struct msense_replay {
     uint64_t transmissions;
     uint64_t lateness; /* summed over the activities that were seen */
     uint64_t worst;
-    size_t late;   /* activities whose end was noticed after the latency */
+    size_t late;   /* activities whose end was noticed after their latency */
     size_t unseen; /* activities that began and ended between two samples */
 } msense_replay;
 
 /* Samples a trace at the period of the activity last seen, which is the first one to begin with. */
 msense_status msense_replay_trace(const msense_activity *trace, size_t activity_count,
-                                  const uint32_t *periods, size_t period_count, uint32_t latency,
+                                  const uint32_t *periods, size_t period_count,
                                   msense_replay *replay, msense_error *error);
 
 MSENSE_END_DECLARATIONS

@@ -57,7 +57,7 @@ msense_status msense_sensor_period_for_share(const uint32_t *durations, size_t d
 }
 
 msense_status msense_replay_trace(const msense_activity *trace, size_t activity_count,
-                                  const uint32_t *periods, size_t period_count, uint32_t latency,
+                                  const uint32_t *periods, size_t period_count,
                                   msense_replay *replay, msense_error *error) {
     msense_replay totals = {0};
     uint32_t asleep = 0; /* how far into the next activity */
@@ -76,7 +76,7 @@ msense_status msense_replay_trace(const msense_activity *trace, size_t activity_
         totals.transmissions += left / period + (asleep > 0);
         totals.lateness += asleep;
         totals.worst = asleep > totals.worst ? asleep : totals.worst;
-        totals.late += asleep > latency;
+        totals.late += asleep > trace[i].latency;
     }
     *replay = totals;
     return MSENSE_OK;

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Trace = Iterable[tuple[Any, float]]
+Seconds = Mapping[Any, float] | float  # for each activity, or for all
 
 
 def _ticks(name: str, seconds: Any, tick: float, least: int = 1) -> NDArray[np.uint32]:
@@ -25,6 +26,15 @@ def _ticks(name: str, seconds: Any, tick: float, least: int = 1) -> NDArray[np.u
     if not ((ticks >= least) & (ticks < 2**32)).all():
         raise ValueError(f"{name} must be from {least} to 2^32 ticks of {tick:g} s")
     return ticks.astype(np.uint32)  # type: ignore[no-any-return]
+
+
+def _for_each(name: str, seconds: Seconds, activities: Iterable[Any]) -> list[float]:
+    if not isinstance(seconds, Mapping):
+        return [seconds for _ in activities]
+    try:
+        return [seconds[activity] for activity in activities]
+    except KeyError as missing:
+        raise ValueError(f"the activity {missing} has no {name}") from None
 
 
 def sensor_period(
@@ -65,14 +75,15 @@ def _transmission_mj(link: Link | PathLike, packet_bytes: int) -> float:
 
 def replay(
     trace: Trace,
-    periods: Mapping[Any, float] | float,
-    latency: float,
+    periods: Seconds,
+    latency: Seconds,
     *,
     tick: float = 1,
     link: Link | PathLike = "ble",
     packet_bytes: int = 20,
 ) -> Replay:
-    """Samples a trace of (activity, seconds) at one period, or at that of the activity last seen.
+    """Samples a trace of (activity, seconds) at the period of the activity last seen. The periods
+    and the latency are each one number, or a dictionary by activity.
 
     The energy of a transmission is that of one connection event of the `link`, and of sending
     `packet_bytes`. It leaves out the events that keep a connection alive while nothing is sent.
@@ -80,15 +91,13 @@ def replay(
     events = list(trace)
     if not events:
         raise ValueError("trace must have at least one activity")
-    numbers = {label: n for n, label in enumerate(dict.fromkeys(label for label, _ in events))}
-    chosen = periods if isinstance(periods, Mapping) else dict.fromkeys(numbers, periods)
-    if missing := [label for label in numbers if label not in chosen]:
-        raise ValueError(f"the activity {missing[0]!r} has no period")
-    durations = _ticks("durations", [seconds for _, seconds in events], tick)
+    labels, seconds = zip(*events, strict=True)
+    numbers = {label: n for n, label in enumerate(dict.fromkeys(labels))}
+    durations = _ticks("durations", seconds, tick)
+    latencies = _ticks("latency", _for_each("latency", latency, labels), tick, 0)
     sent, lateness, worst, late, unseen = native.replay_trace(
-        np.column_stack([[numbers[label] for label, _ in events], durations]),
-        _ticks("periods", [chosen[label] for label in numbers], tick),
-        int(_ticks("latency", latency, tick, 0)),
+        np.column_stack([[numbers[label] for label in labels], durations, latencies]),
+        _ticks("periods", _for_each("period", periods, numbers), tick),
     )
     on_time = 1 - (late + unseen) / len(events)
     energy = sent * _transmission_mj(link, packet_bytes)
@@ -98,7 +107,7 @@ def replay(
 def compare_periods(
     history: Mapping[Any, Sequence[float]],
     trace: Trace,
-    latency: float,
+    latency: Seconds,
     *,
     share: float = 0.8,
     tick: float = 1,
@@ -109,12 +118,14 @@ def compare_periods(
     `history`, and with both kinds of `sensor_period`. Each is a row."""
     import pandas as pd  # which takes longer to import than all the rest
 
+    limits = dict(zip(history, _for_each("latency", latency, history), strict=True))
+
     def periods(share: float | None) -> dict[Any, float]:
-        return {a: sensor_period(d, latency, share=share, tick=tick) for a, d in history.items()}
+        return {a: sensor_period(d, limits[a], share=share, tick=tick) for a, d in history.items()}
 
     strict = periods(None)
     policies = {
-        "fixed": dict.fromkeys(history, tick * max(1, int(_ticks("latency", latency, tick, 0)))),
+        "fixed": {a: tick * max(1, int(_ticks("latency", s, tick, 0))) for a, s in limits.items()},
         "minimum interval": {activity: min(durations) for activity, durations in history.items()},
         "algorithm 1": strict,
         f"{share:.0%} on time": periods(share),

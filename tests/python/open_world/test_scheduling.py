@@ -58,6 +58,17 @@ def test_a_replay_matches_a_sensor_that_is_followed_tick_by_tick(rng):
     assert result.unseen > 0
 
 
+def test_each_activity_can_have_a_latency_of_its_own():
+    latency = {"A": 1, "B": 2, "C": 9}
+    table = compare_periods(HISTORY, TRACE, latency)
+    assert table.loc["fixed", "periods"] == latency
+    assert table.loc["algorithm 1", "periods"] == {"A": 2, "B": 3, "C": 10}
+    # At a period of 10, the five ends are noticed 2, 1, 4, 3 and 2 s late.
+    assert [replay(TRACE, 10, limit).late for limit in (latency, 1, 2, 9)] == [2, 4, 2, 0]
+    assert replay(TRACE, 10, {"A": 9, "B": 9, "C": 1}).late == 2
+    assert replay(TRACE, 10, {"A": 9, "B": 3, "C": 9}).late == 1
+
+
 def test_ticks_can_be_fractions_of_a_second():
     assert sensor_period([d / 10 for d in HISTORY["C"]], 0.2, tick=0.1) == pytest.approx(0.4)
     assert sensor_period([30, 31, 32], 1.9) == 2  # a latency is never rounded up
@@ -73,6 +84,7 @@ def test_ticks_can_be_fractions_of_a_second():
         (lambda: sensor_period([5], 1, share=80), "share"),
         (lambda: replay([], 2, 2), "trace"),
         (lambda: replay(TRACE, {"A": 2}, 2), "'C' has no period"),
+        (lambda: compare_periods(HISTORY, TRACE, {"A": 2}), "'B' has no latency"),
     ],
 )
 def test_bad_times_are_named(call, cause):
