@@ -106,24 +106,23 @@ def count_discovered(
     return sum(any(finds(label, activity) for label in new) for activity in coming)
 
 
-def increments(
+def each_increment(
     start: msense.OpenWorldClassifier,
     split: Split,
     order: np.ndarray,
     heard: np.ndarray,
     tested: np.ndarray,
     told: str = "nothing",
-) -> dict[str, float]:
+) -> Iterator[dict[str, float]]:
     """Three classes come at a time, shuffled among a third of the known classes' clips. The learner
-    is `told` their "labels", their "wearers", that they are "mixed", or "nothing"."""
+    is `told` their "labels", their "wearers", that they are "mixed", or "nothing". After each
+    increment it is tested on the classes so far."""
     labelled = told == "labels"
     classifier = deepcopy(start)
     known, coming = order[:9], order[9:]
-    tested = tested & np.isin(split.y, order)
-    X, y = split.X[tested], split.y[tested]
-    old = np.isin(y, known)
-    before = np.mean(classifier.predict(X[old]) == y[old])
-    seconds = 0.0
+    old = tested & np.isin(split.y, known)
+    before = classifier.score(split.X[old], split.y[old])
+    seconds = []
     for step, arrivals in enumerate(np.split(coming, 3)):
         familiar = np.isin(split.y, known) & (split.clip % 3 == step) & ~split.training
         rows = np.flatnonzero(heard & (np.isin(split.y, arrivals) | (familiar & (not labelled))))
@@ -131,17 +130,25 @@ def increments(
         groups = {"wearers": split.people[rows], "mixed": "mixed"}.get(told)
         began = time.process_time()
         classifier.partial_fit(split.X[rows], split.y[rows] if labelled else None, groups=groups)
-        seconds += time.process_time() - began
-    answers = classifier.predict(X)
-    new = classifier.classes_[9:]
-    discovered = count_discovered(y, answers, coming, new)
-    return {
-        "discovered": discovered,
-        "spurious": len(new) - discovered,
-        "old classes lose": 100 * (before - np.mean(answers[old] == y[old])),
-        "OWM": open_world_metric(y, answers, known),
-        "update, ms": 1000 * seconds / 3,
-    } | ({"accuracy": 100 * np.mean(answers == y)} if labelled else {})
+        seconds.append(time.process_time() - began)
+
+        arrived = coming[: 3 * step + 3]
+        so_far = old | (tested & np.isin(split.y, arrived))
+        y, answers = split.y[so_far], classifier.predict(split.X[so_far])
+        new = classifier.classes_[9:]
+        discovered = count_discovered(y, answers, arrived, new)
+        yield {
+            "discovered": discovered,
+            "spurious": len(new) - discovered,
+            "old classes lose": 100 * (before - np.mean((answers == y)[old[so_far]])),
+            "OWM": open_world_metric(y, answers, known),
+            "update, ms": 1000 * np.mean(seconds),
+        } | ({"accuracy": 100 * np.mean(answers == y)} if labelled else {})
+
+
+def increments(*arguments) -> dict[str, float]:
+    """The last of `each_increment`."""
+    return list(each_increment(*arguments))[-1]
 
 
 def study_rejection(split: Split) -> Iterator[dict]:

@@ -19,7 +19,7 @@ import argparse
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +30,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
 
+from msense.data import Dataset
+
 _PANEL_INCHES = 3.7, 3.0
+_LETTERS_ACROSS = 44  # of bars' labels, beyond which they stand upright
 _PALETTE_SIZE = 64  # which keeps a plot near 10 KB
 _STYLE = {
     # Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -49,6 +52,14 @@ _STYLE = {
     "legend.frameon": False,
     "lines.markersize": 4,
 }
+
+
+def thinned(data: Dataset, most: int) -> Dataset:
+    """At most that many examples of each class, from evenly among them."""
+    members = (np.flatnonzero(data.y == label) for label in np.unique(data.y))
+    kept = np.sort(np.concatenate([own[:: -(-len(own) // most)] for own in members]))
+    columns = {name: getattr(data, name) for name in ("X", "y", "groups", "recordings")}
+    return replace(data, **{name: v[kept] for name, v in columns.items() if v is not None})
 
 
 def number(value: Any) -> str:
@@ -72,20 +83,22 @@ def markdown(table: pd.DataFrame) -> str:
 def bars(axes: Axes, table: pd.DataFrame, label: str, log: bool = False) -> None:
     """A group of bars for each row, a colour for each column, and its value on each bar."""
     width = 0.8 / len(table.columns)
+    texts = table.map(number)
+    crowded = texts.map(len).max(axis=None) * table.size > _LETTERS_ACROSS
     for place, (name, values) in enumerate(table.items()):
         centres = np.arange(len(table)) - 0.4 + (place + 0.5) * width
         drawn = axes.bar(centres, values, width, label=name, log=log)
-        axes.bar_label(drawn, [number(value) for value in values], fontsize=7)
+        axes.bar_label(drawn, texts[name], fontsize=7, padding=2, rotation=90 * crowded)
     axes.set_xticks(range(len(table)), table.index)
     axes.set_ylabel(label)
     axes.grid(axis="x", visible=False)
-    axes.margins(y=0.1)
+    axes.margins(y=0.2 if crowded else 0.1)
 
 
 def lines(axes: Axes, table: pd.DataFrame, label: str, log: bool = False) -> None:
     """A line for each column, against the index."""
     for name, values in table.items():
-        axes.plot(values.dropna(), marker="o", label=name)
+        axes.plot(values.dropna(), marker="o" if len(table) < 30 else "", label=name)
     axes.set(xlabel=table.index.name, ylabel=label, yscale="log" if log else "linear")
 
 

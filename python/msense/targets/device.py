@@ -39,7 +39,7 @@ class Processor:
         processor = configure(
             native.processor(), ticks_per_second=self.ticks_per_second, active_mw=self.active_mw
         )
-        cost = native.cost_of(processor, ticks)
+        cost = native.cost_of(processor, float(ticks))
         return cost.ms, cost.mj
 
 
