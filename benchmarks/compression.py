@@ -72,6 +72,11 @@ class Study:
     def scratch(self, X, y, seed: int, width: int, **settings):
         return quantize(self.train(X, y, seed, width, **settings), X)
 
+    def models(self, X, y, seed: int) -> dict[str, msense.Model]:
+        original = self.train(X, y, seed, self.width)
+        smaller = {name: how(original, X, y) for name, how in self.methods.items()}
+        return {"original": original} | smaller
+
     def rows(self, folder: Path, from_scratch: bool = True) -> dict[str, dict[str, float]]:
         X, y, groups = self.data(folder)
         methods, from_scratch = self.methods, from_scratch and self.width is not None
@@ -86,8 +91,7 @@ class Study:
         def one_fold(split):
             seed, train, test = split
             known = X[train], y[train]
-            original = self.train(*known, seed, self.width)
-            models = [original, *(how(original, *known) for how in methods.values())]
+            models = list(self.models(*known, seed).values())
             scratch = []
             if from_scratch:
                 widths = [widest_within(self.size(model)) for model in models[1:]]
@@ -170,7 +174,7 @@ def image_cnn(X, y, seed, width, epochs=8):
     return msense.NetworkClassifier(layers, epochs=epochs, random_state=seed).fit(X, y).model_
 
 
-_DNN_METHODS = {
+DNN_METHODS = {
     "float16": lambda m, X, y: quantize(m, bits=16),
     "int8": lambda m, X, y: quantize(m, X),
     "4 bits, not retrained": lambda m, X, y: quantize(m, bits=4),
@@ -196,8 +200,8 @@ _DNN_METHODS = {
 _EMODB, _SPEAKERS = "emodb/index.csv", "speech_commands/speakers.csv"
 
 STUDIES = {
-    "emodb": Study(summaries(_EMODB), dnn, _DNN_METHODS, 128),
-    "speakers": Study(summaries(_SPEAKERS), dnn, _DNN_METHODS, 128),
+    "emodb": Study(summaries(_EMODB), dnn, DNN_METHODS, 128),
+    "speakers": Study(summaries(_SPEAKERS), dnn, DNN_METHODS, 128),
     "omad": Study(
         features("eeg_alcohol", msense.Butterworth(256, low=20, order=2), grouped=False),
         omad_cnn,

@@ -20,7 +20,7 @@ from msense.targets.device import Device
 
 RATE = 8000
 PHONE = read_device("snapdragon-800")
-PAPER_GMM_MS = 9000  # for 5 s of speech and five emotions, on the DSP
+PAPER_GMM_SECONDS = 9  # for 5 s of speech and five emotions, on the DSP
 
 
 @cache
@@ -128,7 +128,7 @@ def dsp(study: Study) -> None:
 
 
 def many_speakers(study: Study) -> tuple[np.ndarray, np.ndarray]:
-    """The paper's 25 x 30 features, from the middles of 29 speakers' clips. Speakers count from 0."""
+    """The paper's 25 x 30 features, from the middles of clips, and 29 speakers' numbers."""
     paths = TASKS["speakers"].path, "fsdd/speakers.csv"
     sets = [_read(study.data / path, RATE, study.quick) for path in paths]
     front_end = make_pipeline(msense.PLP(RATE, coefficients=15), msense.Stack(25))
@@ -158,15 +158,18 @@ def classes(study: Study) -> None:
         lines(axes, table, "classifier on the DSP, ms (modelled)")
 
 
+def with_dsp_at(packets_a_second: float) -> Device:
+    slowed = replace(PHONE.sites["dsp"].processor, ticks_per_second=packets_a_second)
+    return PHONE.with_site("dsp", processor=slowed)
+
+
 def papers_phone(study: Study) -> Device:
     """With a DSP so slow that five emotions' GMMs take as long as they did in the paper."""
     speakers = TASKS["speakers"].read(study)
     five = np.isin(speakers.y, np.unique(speakers.y)[:5])
     gmm = make_pipeline(msense.PLP(RATE), mixtures()).fit(speakers.X[five], speakers.y[five])
     ticks = stage_ticks(msense.convert(gmm), one_input(TASKS["emotions"], speakers), "dsp")
-    clock = ticks.sum() / (PAPER_GMM_MS / 1000)
-    slowed = replace(PHONE.sites["dsp"].processor, ticks_per_second=clock)
-    return PHONE.with_site("dsp", processor=slowed)
+    return with_dsp_at(ticks.sum() / PAPER_GMM_SECONDS)
 
 
 SECONDS = 15  # of keyword spotting, with a decision of the GMMs for each
@@ -191,7 +194,7 @@ def gmm_energy(phone: Device, model: msense.Model, X: np.ndarray) -> pd.Series:
 
 
 def dnn_energy(phone: Device, model: msense.Model, X: np.ndarray, percents: pd.Index) -> pd.Series:
-    """The frames go before each is laid beside its neighbours, which would be 25 times the bytes."""
+    """Frames are sent before each is laid beside its neighbours, to 25 times the bytes."""
     plan = msense.plan(msense.App(model, X, interval=1), phone, period=SECONDS)
     mixes = (plan.reroute([{0: "cloud"}, {}], [percent, 100 - percent]) for percent in percents)
     return pd.Series([mixed.table.energy_mj["plan"] for mixed in mixes], percents)

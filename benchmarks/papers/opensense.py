@@ -176,7 +176,7 @@ def unlabelled(study: Study) -> None:
 
 
 def sensor_scheduler(study: Study) -> None:
-    """On how long real activities lasted. Every other recording is history, and the rest the day."""
+    """On the durations of real activities. Half of them are history, and half are replayed."""
     data = msense.load_dataset(study.data / "adl_wrist")
     seconds = pd.Series([round(len(clip) / data.rate) for clip in data.X], data.y)
     past, coming = seconds[::2], seconds[1::2].sample(frac=1, random_state=0)

@@ -80,6 +80,12 @@ def markdown(table: pd.DataFrame) -> str:
     return "\n".join([heading, f"|{'|'.join(rules)}|", *body])
 
 
+def _colour(axes: Axes, name: Any) -> str:
+    """The same for one name in all panels."""
+    named = (label for each in axes.figure.axes for label in each.get_legend_handles_labels()[1])
+    return f"C{list(dict.fromkeys([*named, str(name)])).index(str(name))}"
+
+
 def bars(axes: Axes, table: pd.DataFrame, label: str, log: bool = False) -> None:
     """A group of bars for each row, a colour for each column, and its value on each bar."""
     width = 0.8 / len(table.columns)
@@ -87,7 +93,7 @@ def bars(axes: Axes, table: pd.DataFrame, label: str, log: bool = False) -> None
     crowded = texts.map(len).max(axis=None) * table.size > _LETTERS_ACROSS
     for place, (name, values) in enumerate(table.items()):
         centres = np.arange(len(table)) - 0.4 + (place + 0.5) * width
-        drawn = axes.bar(centres, values, width, label=name, log=log)
+        drawn = axes.bar(centres, values, width, label=name, color=_colour(axes, name), log=log)
         axes.bar_label(drawn, texts[name], fontsize=7, padding=2, rotation=90 * crowded)
     axes.set_xticks(range(len(table)), table.index)
     axes.set_ylabel(label)
@@ -98,7 +104,8 @@ def bars(axes: Axes, table: pd.DataFrame, label: str, log: bool = False) -> None
 def lines(axes: Axes, table: pd.DataFrame, label: str, log: bool = False) -> None:
     """A line for each column, against the index."""
     for name, values in table.items():
-        axes.plot(values.dropna(), marker="o" if len(table) < 30 else "", label=name)
+        marker = "o" if len(table) < 30 else ""
+        axes.plot(values.dropna(), marker=marker, label=name, color=_colour(axes, name))
     axes.set(xlabel=table.index.name, ylabel=label, yscale="log" if log else "linear")
 
 
