@@ -26,7 +26,7 @@ PAPER_GMM_SECONDS = 9  # for 5 s of speech and five emotions, on the DSP
 @cache
 def _read(path: Path, rate: float | None, quick: bool) -> Dataset:
     data = msense.load_dataset(path)
-    return (thinned(data, 12) if quick else data).resampled(rate or data.rate)
+    return (thinned(data, 6) if quick else data).resampled(rate or data.rate)
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,9 @@ class Task:
 
     def read(self, study: Study) -> Dataset:
         data = _read(study.data / self.path, RATE if self.audio else None, study.quick)
-        return data if self.audio else data.windowed(self.seconds, self.seconds / 2)
+        if self.audio:
+            return data
+        return data.windowed(self.seconds, 60 if study.quick else self.seconds / 2)
 
     def pipelines(self, data: Dataset, seed: int = 0) -> dict[str, Pipeline]:
         """The paper's accuracy is for its shallow network, and its costs for the deep one."""
@@ -204,6 +206,8 @@ def cloud(study: Study) -> None:
     """Classification alone: both models start from the same frames, 100 a second."""
     words = _read(study.data / "speech_commands/keywords.csv", RATE, study.quick)
     words = thinned(words, 30)
+    if study.quick:
+        words = replace(words, y=words.y == words.y[0])
     frames = msense.PLP(RATE, coefficients=15).fit_transform(words.X)
     gmm = mixtures().fit(frames, words.y).model_
     context = msense.Context(19, 5).fit(frames)

@@ -13,14 +13,14 @@ import numpy as np
 import pandas as pd
 from benchmarks import compression
 from benchmarks.papers.lane_georgiev import PHONE, RATE, with_dsp_at
-from benchmarks.papers.study import Study, lines, main, thinned
+from benchmarks.papers.study import Study, bars, lines, main, thinned
 from benchmarks.workloads import schedule_on
-from msense.applications.listening import APPLICATIONS, listener
 from sklearn.pipeline import make_pipeline
 
 import msense
+from msense.applications.listening import APPLICATIONS, listener
 from msense.compress import factorize, prune, quantize
-from msense.planning import read_device
+from msense.planning import Plan, read_device
 from msense.planning.routing import workload_of
 from msense.targets import find
 
@@ -205,26 +205,30 @@ def front_end(study: Study) -> None:
     study.table("front-end", pd.DataFrame(rows).T.rename_axis("applications"))
 
 
+def _sites_used(plan: Plan) -> str:
+    return ", ".join(site for site, load in plan.outcomes["plan"].load.items() if load > 0)
+
+
 def scheduling(study: Study) -> None:
     """As the DSP gets slower, towards that of Lane and Georgiev, work must leave it."""
     apps, _ = _listeners(study.data, study.quick)
     clock = PHONE.sites["dsp"].processor.ticks_per_second
-    power, loads, overheads = {}, {}, {}
-    for slower in (250,) if study.quick else (1, 10, 30, 100, 250):
+    power, sites, workloads = {}, [], []
+    for slower in (250,) if study.quick else (1, 30, 100, 250):
         plan = msense.plan(apps, with_dsp_at(clock / slower))
-        plans = {"LEO": plan, "LEO, buffering 30 s": plan.replan(period=30)}
-        usable = plan.table[plan.table.obstacle == ""].energy_mj.drop("plan") / plan.period
+        plans = {"LEO": plan, "LEO, waiting 30 s": plan.replan(period=30)}
+        alone = plan.table[plan.table.obstacle == ""].energy_mj.drop("plan") / plan.period
         power[slower] = {n: p.table.energy_mj["plan"] / p.period for n, p in plans.items()}
-        power[slower] |= usable.to_dict()
-        loads[slower] = plan.outcomes["plan"].load
-        overheads[slower] = workload_of(plan.setting)[0]
+        power[slower] |= alone.to_dict()
+        sites.append({f"{name} uses": _sites_used(each) for name, each in plans.items()})
+        workloads.append(workload_of(plan.setting)[0])
     table = pd.DataFrame(power).T.rename_axis("DSP, times slower")
-    packets = [ticks for ticks, _ in schedule_on("hexagon-scalar", list(overheads.values()))]
-    busy = 100 * pd.DataFrame(loads).T[["dsp", "cpu", "gpu"]].add_suffix(" busy, %")
-    study.table("scheduling", table.join(busy).assign(**{"packets to schedule": packets}))
+    packets = [ticks for ticks, _ in schedule_on("hexagon-scalar", workloads)]
+    details = pd.DataFrame(sites, table.index).assign(**{"packets to schedule": packets})
+    study.table("scheduling", table.join(details))
     with study.plot("scheduling") as (axes,):
-        lines(axes, table, "mW above rest (modelled)", log=True)
-        axes.set_xscale("log")
+        bars(axes, table, "mW above rest (modelled)", log=True)
+        axes.set_xlabel(table.index.name)
 
 
 PARTS = [microcontrollers, retraining, separation, front_end, scheduling]

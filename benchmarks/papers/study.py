@@ -34,7 +34,6 @@ from msense.data import Dataset
 
 _PANEL_INCHES = 3.7, 3.0
 _LETTERS_ACROSS = 44  # of bars' labels, beyond which they stand upright
-_PALETTE_SIZE = 64  # which keeps a plot near 10 KB
 _STYLE = {
     # Okabe and Ito's colours, which colour-blind readers can tell apart.
     "axes.prop_cycle": mpl.cycler(
@@ -143,12 +142,12 @@ class Study:
                 for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
             }
             if len(legend) > 1:
-                columns = min(len(legend), 2 * panels + 2)
+                columns = min(len(legend), 2 * panels + 3)
                 figure.legend(legend.values(), legend, loc="outside lower center", ncols=columns)
             path = self._path(name, ".png")
             figure.savefig(path)
-        with Image.open(path) as image:
-            paletted = image.convert("RGB").quantize(_PALETTE_SIZE, Image.Quantize.MAXCOVERAGE)
+        with Image.open(path) as image:  # a palette makes it a third of the size
+            paletted = image.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE)
         paletted.save(path, optimize=True)
 
 
