@@ -1,5 +1,6 @@
 import os
 import shlex
+import shutil
 import subprocess
 import sysconfig
 from pathlib import Path
@@ -53,6 +54,25 @@ def installed_library(tmp_path_factory):
     ):
         subprocess.check_output(["cmake", *arguments])
     return prefix
+
+
+@pytest.fixture(scope="session")
+def java_bindings(installed_library):
+    """The environment in which Java finds them."""
+    if not shutil.which("javac"):
+        skip_outside_ci("the Java bindings need a JDK")
+    build, swig_folder = installed_library / "java", sysconfig.get_path("scripts")
+    options = f"-DCMAKE_PREFIX_PATH={installed_library}", f"-DCMAKE_PROGRAM_PATH={swig_folder}"
+    for arguments in (
+        (ROOT / "bindings" / "java", "-B", build, "-DMSENSE_INSTALLED=ON", *options),
+        ("--build", build),
+        ("--install", build, "--prefix", installed_library),
+    ):
+        subprocess.check_output(["cmake", *arguments])
+    return {
+        "CLASSPATH": str(installed_library / "share" / "java" / "msense.jar"),
+        "LD_LIBRARY_PATH": str(installed_library / "lib"),
+    }
 
 
 @pytest.fixture(scope="session")
