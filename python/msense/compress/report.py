@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from msense import notebook
+
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from msense.figure import Figure
 
 COLUMNS = (
     *("method", "accuracy", "agreement", "model_bytes", "stored_bytes", "working_bytes"),
@@ -35,15 +37,14 @@ class Search:
 
     def plot(self) -> "Figure":
         """Accuracy against bytes and against time, with the budget as a line."""
-        from matplotlib.figure import Figure  # slow to import
-        from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
+        from msense.figure import Figure, cost_axis
 
         table = self.table.dropna(subset="accuracy")
         names = {
             "model_bytes": "model bytes",
             "latency_ms": f"latency (ms, {self.rows[0]['latency_kind']})",
         }
-        figure = Figure(figsize=(10.5, 4.4), layout="constrained")
+        figure = Figure(10.5, 4.4)
         panels = figure.subplots(1, 2, sharey=True)
         for axes, (cost, name) in zip(panels, names.items(), strict=True):
             for number, row in enumerate(table.itertuples()):
@@ -52,14 +53,9 @@ class Search:
                 axes.plot(getattr(row, cost), 100 * row.accuracy, markersize=size, **style)
             if cost in self.limits:
                 axes.axvline(self.limits[cost], color="0.4", linestyle="--", linewidth=1)
-            axes.set(xscale="log", xlabel=name)
-            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-            axes.xaxis.set_major_formatter(EngFormatter() if cost == "model_bytes" else "{x:g}")
-            axes.xaxis.set_minor_formatter(NullFormatter())
-            axes.grid(alpha=0.25)
+            cost_axis(axes, name, (1, 2, 5))
         panels[0].set_ylabel("held-out accuracy (%)")
-        lines, methods = panels[0].lines[: len(table)], table["method"].tolist()
-        figure.legend(lines, methods, loc="outside right center", frameon=False, fontsize="small")
+        figure.legend_beside(panels[0].lines[: len(table)], table["method"], fontsize="small")
         return figure
 
     def _shown(self) -> pd.DataFrame:
@@ -79,6 +75,4 @@ class Search:
         return "\n".join([self._shown().to_string(index=False), "", *self.notes])
 
     def _repr_html_(self) -> str:
-        return str(self._shown().to_html(index=False)) + "".join(
-            f"<p>{note}</p>" for note in self.notes
-        )
+        return notebook.table(self._shown().to_dict("records"), self.notes)

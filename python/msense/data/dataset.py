@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from msense import notebook
 from msense.arrays import pack
 from msense.data.signal import Signal
 from msense.settings import window_samples
@@ -51,6 +52,18 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.X)
+
+    def _repr_html_(self) -> str:
+        rows = []
+        for label in np.unique(self.y):
+            row = {"class": label, "examples": np.sum(own := self.y == label)}
+            if self.groups is not None:
+                row["groups"] = len(np.unique(self.groups[own]))
+            if self.rate:
+                row["seconds"] = f"{sum(map(len, self.X[own])) / self.rate:,.0f}"
+            rows.append(row)
+        rate = f" at {self.rate:g} Hz" if self.rate else ""
+        return notebook.table(rows, self.notes, f"{len(self):,} examples{rate}")
 
     def name_of(self, index: int) -> str:
         return f"example {index}" if self.recordings is None else str(self.recordings[index])

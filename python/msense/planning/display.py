@@ -1,14 +1,14 @@
-"""A plan as text, and as a plot."""
+"""A plan as text, as HTML and as a plot."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
+from msense import notebook
 from msense.planning.routing import Route
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
+    from msense.figure import Figure
     from msense.planning.plans import Plan
 
 _HEADINGS = {
@@ -59,12 +59,28 @@ def _notes(plan: "Plan") -> Iterator[str]:
         yield "The search ended before it had proved this placement the best."
 
 
-def describe(plan: "Plan") -> str:
-    lines = [f"{_title(plan)}, by {plan.method}"]
+def _routes(plan: "Plan") -> Iterator[tuple[str, list[str]]]:
     for app, routes in plan.routes.items():
         kinds = [stage.kind for stage in plan.setting.works[app].model.stages]
-        lines += ["", f"{app}, every {plan.setting.intervals[app]:g} s"]
-        lines += [f"  {route.share:4.0%}  {' > '.join(_calls(route, kinds))}" for route in routes]
+        lines = [f"{route.share:4.0%}  {' > '.join(_calls(route, kinds))}" for route in routes]
+        yield f"{app}, every {plan.setting.intervals[app]:g} s", lines
+
+
+def html(plan: "Plan") -> str:
+    rows = [
+        {"placement": row["placement"]}
+        | {heading: _figure(row[column]) for column, heading in _HEADINGS.items()}
+        | {"": row["obstacle"]}
+        for row in plan.rows()
+    ]
+    routes = [f"{app}: {'; '.join(lines)}" for app, lines in _routes(plan)]
+    return notebook.table(rows, [*routes, *_notes(plan)], f"{_title(plan)}, by {plan.method}")
+
+
+def describe(plan: "Plan") -> str:
+    lines = [f"{_title(plan)}, by {plan.method}"]
+    for app, routes in _routes(plan):
+        lines += ["", app, *(f"  {route}" for route in routes)]
     width = max(map(len, plan.outcomes))
     lines += ["", " " * width + "".join(f"{heading:>13}" for heading in _HEADINGS.values())]
     for row in plan.rows():
@@ -89,13 +105,12 @@ def _draw_routes(axes: Any, plan: "Plan", colours: dict[str, str]) -> None:
 
 
 def draw(plan: "Plan") -> "Figure":
-    from matplotlib.figure import Figure
     from matplotlib.patches import Patch
 
+    from msense.figure import Figure
+
     rows = [row for row in plan.rows() if row["energy_mj"] is not None]
-    figure = Figure(
-        figsize=(12, 1.6 + 0.4 * max(len(rows), len(plan.routes))), layout="constrained"
-    )
+    figure = Figure(12, 1.6 + 0.4 * max(len(rows), len(plan.routes)))
     figure.suptitle(f"{_title(plan)} (modelled)", parse_math=False)
     placement, *panels = figure.subplots(1, 4)
     colours = {site: f"C{number}" for number, site in enumerate(plan.setting.names)}
@@ -113,12 +128,5 @@ def draw(plan: "Plan") -> "Figure":
         axes.set(xlabel=_HEADINGS[column] + f" in {plan.period:g} s" * (column == "energy_mj"))
         axes.margins(x=0.25)
         axes.invert_yaxis()
-    legend = figure.legend(
-        [Patch(color=colour) for colour in colours.values()],
-        colours,
-        loc="outside right center",
-        frameon=False,
-    )
-    for text in legend.get_texts():
-        text.set_parse_math(False)
+    figure.legend_beside([Patch(color=colour) for colour in colours.values()], colours)
     return figure

@@ -1,7 +1,6 @@
 """A report for people to read, as text or as HTML. Names from the data are always escaped."""
 
 import base64
-import io
 import textwrap
 from collections.abc import Callable
 from html import escape
@@ -10,8 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from msense import notebook
+
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from msense.figure import Figure
 
 Rows = list[dict[str, Any]]
 
@@ -95,8 +96,7 @@ def text(rows: Rows, notes: list[str]) -> str:
 
 
 def summary_html(rows: Rows, notes: list[str]) -> str:
-    items = "".join(f"<li>{escape(note)}</li>" for note in notes)
-    return f"{_summary(rows).to_html(index=False, border=0)}<ul>{items}</ul>"
+    return notebook.table(_summary(rows).to_dict("records"), notes)
 
 
 def _figure(caption: str, table: str) -> str:
@@ -127,9 +127,7 @@ def _stages_html(row: dict[str, Any]) -> str:
 
 
 def page(rows: Rows, notes: list[str], confusions: dict[str, pd.DataFrame], plot: "Figure") -> str:
-    image = io.BytesIO()
-    plot.savefig(image, format="png", dpi=130)
-    source = base64.b64encode(image.getvalue()).decode()
+    source = base64.b64encode(plot.png(dpi=130)).decode()
     matrices = (_figure(str(name), _confusion_html(counts)) for name, counts in confusions.items())
     return f"""<!DOCTYPE html>
 <html lang="en">

@@ -3,8 +3,8 @@
 from itertools import cycle
 
 import pandas as pd
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
+
+from msense.figure import Figure, cost_axis
 
 _COSTS = {
     "latency_ms": "latency (ms)",
@@ -16,7 +16,7 @@ _COSTS = {
 def accuracy_against_cost(table: pd.DataFrame) -> Figure:
     """A colour for each model, a marker for each target, and bars for the 95% intervals."""
     costs = [cost for cost in _COSTS if table[cost].notna().any()]
-    figure = Figure(figsize=(3.2 * len(costs) + 2.8, 3.8), layout="constrained")
+    figure = Figure(3.2 * len(costs) + 2.8, 3.8)
     colours = {model: f"C{i}" for i, model in enumerate(table["model"].unique())}
     markers = dict(zip(table["target"].unique(), cycle("os^Dv<>P"), strict=False))
     panels = figure.subplots(1, len(costs), sharey=True, squeeze=False)[0]
@@ -28,17 +28,9 @@ def accuracy_against_cost(table: pd.DataFrame) -> Figure:
             ]
             style = {"color": colours[row.model], "marker": markers[row.target], "elinewidth": 0.8}
             axes.errorbar(getattr(row, cost), 100 * row.accuracy, bar, **style)
-        axes.set(xscale="log", xlabel=_COSTS[cost])
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
-        axes.xaxis.set_major_formatter(EngFormatter() if cost == "model_bytes" else "{x:g}")
-        axes.xaxis.set_minor_formatter(NullFormatter())
-        axes.grid(alpha=0.25)
+        cost_axis(axes, _COSTS[cost], (1, 3))
     panels[0].set_ylabel("accuracy (%)")
 
     names = [f"{row.model}, {row.target} ({row.latency_kind})" for row in table.itertuples()]
-    legend = figure.legend(
-        panels[0].lines[: len(names)], names, loc="outside right center", frameon=False
-    )
-    for text in legend.get_texts():
-        text.set_parse_math(False)
+    figure.legend_beside(panels[0].lines[: len(names)], names)
     return figure
