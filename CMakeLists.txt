@@ -9,6 +9,8 @@ if(MSENSE_PYTHON)
   find_package(OpenCL QUIET)
 endif()
 option(MSENSE_OPENCL "Build the OpenCL target; for Python, on where it is found" ${OpenCL_FOUND})
+string(COMPARE EQUAL "${CMAKE_SYSTEM_NAME}" Generic bare_metal)
+option(MSENSE_INFERENCE_ONLY "Leave out training and compression; on for bare metal" ${bare_metal})
 option(MSENSE_TESTS "Build the C tests and examples" OFF)
 option(MSENSE_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 
@@ -21,19 +23,31 @@ if(MSENSE_SANITIZE)
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS libmsense/*.c)
+if(MSENSE_INFERENCE_ONLY)
+  list(FILTER sources EXCLUDE REGEX "/libmsense/(train|compress)/")
+endif()
 add_library(msense STATIC ${sources})
 add_library(msense::msense ALIAS msense)
 target_include_directories(msense
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
   PRIVATE libmsense)
-set_target_properties(msense PROPERTIES
-  C_STANDARD 11 C_EXTENSIONS OFF C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
+set_target_properties(msense PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF C_VISIBILITY_PRESET hidden)
 target_compile_options(msense PRIVATE
   -Wall -Wextra -Wconversion -Wshadow -fno-math-errno -ffunction-sections -fdata-sections)
+# A parent project without a build type would leave the kernels unoptimised.
+if(NOT CMAKE_C_FLAGS MATCHES "-O")
+  target_compile_options(msense PRIVATE $<$<CONFIG:>:-O3>)
+endif()
+if(MSENSE_INFERENCE_ONLY)
+  target_compile_definitions(msense PRIVATE MSENSE_INFERENCE_ONLY)
+endif()
+if(NOT bare_metal)
+  set_target_properties(msense PROPERTIES POSITION_INDEPENDENT_CODE ON)
+endif()
 target_link_libraries(msense PUBLIC m)
 add_subdirectory(opencl)
 
-if(PROJECT_IS_TOP_LEVEL)
+if(PROJECT_IS_TOP_LEVEL AND NOT bare_metal)
   add_executable(msense-worker workers/process.c)
   target_link_libraries(msense-worker PRIVATE msense)
 endif()

@@ -1,5 +1,6 @@
 """The C library as a C programmer meets it: installed, and without Python."""
 
+import json
 import re
 import subprocess
 import sys
@@ -96,7 +97,23 @@ def test_a_folder_includes_only_from_lower_floors():
 
 
 @pytest.mark.parametrize("language", [("c", "-std=c99"), ("c++", "-std=c++11")])
-def test_each_public_header_compiles_alone(language):
-    warnings = "-Wall", "-Wextra", "-Wpedantic", "-Werror"
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_each_public_header_compiles_alone(compiler, language):
+    warnings = "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Wundef", "-Werror"
     headers = (ROOT / "include").rglob("*.h")
-    output_of("cc", "-x", *language, *warnings, "-fsyntax-only", "-I", ROOT / "include", *headers)
+    output_of(compiler, "-x", *language, *warnings, "-fsyntax-only", f"-I{ROOT}/include", *headers)
+
+
+def test_a_parent_project_gets_an_optimised_library_and_nothing_else(tmp_path):
+    """tests/packaging also builds one."""
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.21)\nproject(parent C)\n"
+        f'add_subdirectory("{ROOT}" msense)\n'
+    )
+    output_of("cmake", tmp_path, "-B", tmp_path / "build", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
+    commands = json.loads((tmp_path / "build" / "compile_commands.json").read_text())
+    folders = {Path(command["file"]).relative_to(ROOT).parts[0] for command in commands}
+    assert folders == {"libmsense", "opencl"}
+    assert all("-O3" in command["command"] for command in commands)
+    cache = (tmp_path / "build" / "CMakeCache.txt").read_text()
+    assert not re.search("^_?(Python|SWIG|GOOGLETEST|OpenCL|CMAKE_CXX)", cache, re.MULTILINE)
