@@ -6,6 +6,7 @@ to bash. A block in any other language names a file, as in "```c app.c", for a l
 
 import os
 import re
+import runpy
 import subprocess
 import sysconfig
 from pathlib import Path
@@ -64,7 +65,7 @@ def readers_files(
 
 
 @pytest.fixture
-def readers_tools(installed_library, emulators, tmp_path_factory, monkeypatch):
+def readers_tools(installed_library, java_bindings, emulators, tmp_path_factory, monkeypatch):
     tools = tmp_path_factory.mktemp("tools")
     for name, script in STAND_INS.items():
         (tools / name).write_text(f"#!/usr/bin/env bash\n{script}\n")
@@ -72,6 +73,8 @@ def readers_tools(installed_library, emulators, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("PATH", f"{tools}:{sysconfig.get_path('scripts')}", prepend=os.pathsep)
     monkeypatch.setenv("CMAKE_PREFIX_PATH", str(installed_library))
     monkeypatch.setenv("PKG_CONFIG_PATH", str(installed_library / "lib" / "pkgconfig"))
+    for name, value in java_bindings.items():
+        monkeypatch.setenv(name, value)
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if any(snippets(p))], ids=lambda p: p.stem)
@@ -101,3 +104,14 @@ def test_the_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_references_hold_every_public_name(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.argv", ["reference.py", tmp_path])
+    runpy.run_path(ROOT / "docs" / "reference.py", run_name="__main__")
+    python, c = (tmp_path / "python.md").read_text(), (tmp_path / "c.md").read_text()
+    for name in set(msense.__all__) - {"__version__"}:
+        assert f"# msense.{name}\n" in python
+    assert ".predict_proba(X, output=None, *, rate=None)\n    The probability of each" in python
+    for header in (ROOT / "include").rglob("*.h"):
+        assert set(re.findall(r"msense_\w+", header.read_text())) <= set(re.findall(r"\w+", c))
