@@ -16,7 +16,9 @@ _TYPES = {
 }
 
 
-def encode(classes: NDArray[Any]) -> tuple[list[str], int]:
+def encode(classes: NDArray[Any] | None) -> tuple[list[str], int]:
+    if classes is None:
+        return [], native.LABEL_TEXT
     labels = classes.tolist()
     kind = np.array(labels).dtype.kind if classes.dtype.kind in "OT" else classes.dtype.kind
     if kind not in _TYPES:

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 import msense
-from msense.cli.options import add_window_arguments
+from msense.cli.options import add_window_arguments, window_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,11 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    if options.hop and not options.window:
-        raise ValueError("--hop needs --window")
     model = msense.load(options.model)
-    if options.window is not None:
-        model = model.windowed(options.window, options.hop)
+    if window := window_of(options):
+        model = model.windowed(*window)
     sizes = model.export(
         options.folder,
         options.target,

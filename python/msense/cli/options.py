@@ -39,6 +39,13 @@ def add_window_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--hop", type=float, metavar="SECONDS", help="from one window to the next")
 
 
+def window_of(options: argparse.Namespace) -> tuple[float, float | None] | None:
+    """The arguments for `windowed`, if windows were asked for."""
+    if options.window is None and options.hop is not None:
+        raise ValueError("--hop needs --window")
+    return None if options.window is None else (options.window, options.hop)
+
+
 def add_training_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--recipe", help="audio, robust, detailed, plp, motion, basic or eeg (default: by --kind)")
@@ -58,8 +65,7 @@ def prepare(
     from msense.study import recipes
     from msense.study.progress import step
 
-    if options.hop and not options.window:
-        raise ValueError("--hop needs --window")
+    window = window_of(options)
     if options.data is None:
         data = synthetic_voices()
     else:
@@ -70,6 +76,6 @@ def prepare(
         with step(f"Reading {options.data}"):
             data = msense.load_dataset(options.data, options.rate, **given)
     data = data.resampled(options.rate or recipes.rate_for(data, options.recipe))
-    if options.window:
-        data = data.windowed(options.window, options.hop)
+    if window:
+        data = data.windowed(*window)
     return recipes.apply(data, models or recipes.DEFAULT_MODELS, options.recipe, options.seed)

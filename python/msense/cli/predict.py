@@ -10,7 +10,7 @@ import numpy as np
 
 import msense
 from msense.arrays import Floats
-from msense.cli.options import add_file_arguments, add_window_arguments
+from msense.cli.options import add_file_arguments, add_window_arguments, window_of
 from msense.model import Model
 from msense.stream import Decision
 
@@ -116,10 +116,8 @@ def run(options: argparse.Namespace) -> None:
     model = msense.load(options.model)
     if model.classes is None or not model.rate:
         raise ValueError(f"{options.model} does not give labels for samples")
-    if options.hop and not options.window:
-        raise ValueError("--hop needs --window")
-    if options.window:
-        model = model.windowed(options.window, options.hop)
+    if window := window_of(options):
+        model = model.windowed(*window)
     with model.on(options.target) as model:
         for path in options.files:
             timed = path == "-" or bool(model.output().window) or not model.output().per_window

@@ -74,8 +74,7 @@ def _from_answers(
     native.add_model(builder, front_end.handle, False)
     draft = _draft(student, rows, rows.shape[1:], answers.shape[1], softmax=True)
     native.train_network(builder, draft, [], (rows, answers), fit, runtime.context())
-    names = ([], 0) if teacher.classes is None else labels.encode(teacher.classes)
-    native.add_output(builder, teacher.output().name, *names)
+    native.add_output(builder, teacher.output().name, *labels.encode(teacher.classes))
     return Model(native.builder_finish(builder))
 
 

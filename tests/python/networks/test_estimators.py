@@ -26,6 +26,7 @@ NETWORKS = {
     "sdnn": [layers.Slices(7), *presets.sdnn(3)],
     "ds_cnn": presets.ds_cnn(16, 1),
     "gru": [layers.Conv1D(8, 5, stride=3), layers.GRU(12, backwards=True)],
+    "pooled": [layers.Conv1D(8, 7, "linear"), layers.Activation("relu"), layers.AveragePool(6)],
     "branches": [
         layers.Concatenate(
             [[layers.Conv1D(4, 3, dilation=3, padding="causal")], [layers.Conv1D(6, 7, groups=3)]]
