@@ -1,9 +1,11 @@
 """Writes the C and Python references into a folder, from the headers and the docstrings."""
 
 import inspect
+import pkgutil
 import re
 import sys
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -38,15 +40,16 @@ def entry(name: str, thing: Any) -> str:
     return "\n    ".join([name, *inspect.cleandoc(thing.__doc__ or "").splitlines()])
 
 
-def python_reference(module: Any) -> Iterator[str]:
-    yield f"# {module.__name__}\n\n{inspect.getdoc(module)}"
+def module_reference(module: Any) -> Iterator[str]:
     public = getattr(module, "__all__", None) or [
         name
         for name, thing in vars(module).items()
         if name[0] != "_" and getattr(thing, "__module__", None) == module.__name__
     ]
-    things = {name: getattr(module, name) for name in public}
-    for name, thing in things.items():
+    for name in public:
+        thing = getattr(module, name)
+        if module is not msense and name in msense.__all__ and thing is getattr(msense, name):
+            continue
         if is_ours(thing) and (inspect.isclass(thing) or inspect.isfunction(thing)):
             members = [
                 entry(f".{key}", member)
@@ -55,12 +58,23 @@ def python_reference(module: Any) -> Iterator[str]:
             ]
             text = "\n\n".join([entry(name, thing), *members])
             yield f"## {module.__name__}.{name}\n\n```text\n{text}\n```"
-    for submodule in filter(inspect.ismodule, things.values()):
-        yield from python_reference(submodule)
+
+
+def python_reference() -> Iterator[str]:
+    """Of the top level, and of what its modules and packages have beyond that."""
+    parts = [
+        import_module(f"msense.{part.name}")
+        for part in pkgutil.iter_modules(msense.__path__)
+        if part.name in msense.__all__ or (part.ispkg and part.name != "cli")
+    ]
+    for module in [msense, *parts]:
+        if entries := list(module_reference(module)):
+            yield f"# {module.__name__}\n\n{inspect.getdoc(module)}"
+            yield from entries
 
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "c.md").write_text("\n\n".join(c_reference()) + "\n")
-    (folder / "python.md").write_text("\n\n".join(python_reference(msense)) + "\n")
+    (folder / "python.md").write_text("\n\n".join(python_reference()) + "\n")

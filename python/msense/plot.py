@@ -48,7 +48,7 @@ def signal(samples: Any, rate: float | None = None, names: Sequence[str] | None 
         rows = rows - np.median(rows, axis=0)
         # By a percentile, so that one glitch does not flatten all the rest.
         spacing = float(f"{2 * np.percentile(abs(rows), 99.5):.2g}") or 1
-        offsets = -spacing * np.arange(channels)
+        offsets = -spacing * np.arange(channels, dtype=np.float32)
         rows = rows + offsets
         axes.set_yticks(offsets, names or map(str, range(channels)), parse_math=False)
         axes.set(ylim=(offsets[-1] - spacing, spacing), ylabel=f"channels, {spacing:g} apart")

@@ -1,6 +1,5 @@
 import os
 import shlex
-import shutil
 import subprocess
 import sysconfig
 from pathlib import Path
@@ -57,10 +56,18 @@ def installed_library(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def native_worker():
+    return Path(sysconfig.get_path("scripts")) / "msense-worker"
+
+
+@pytest.fixture(scope="session")
+def worker(native_worker):
+    return f"command:{shlex.quote(str(native_worker))}"
+
+
+@pytest.fixture(scope="session")
 def java_bindings(installed_library):
     """The environment in which Java finds them."""
-    if not shutil.which("javac"):
-        skip_outside_ci("the Java bindings need a JDK")
     build, swig_folder = installed_library / "java", sysconfig.get_path("scripts")
     options = f"-DCMAKE_PREFIX_PATH={installed_library}", f"-DCMAKE_PROGRAM_PATH={swig_folder}"
     for arguments in (
@@ -73,16 +80,6 @@ def java_bindings(installed_library):
         "CLASSPATH": str(installed_library / "share" / "java" / "msense.jar"),
         "LD_LIBRARY_PATH": str(installed_library / "lib"),
     }
-
-
-@pytest.fixture(scope="session")
-def native_worker():
-    return Path(sysconfig.get_path("scripts")) / "msense-worker"
-
-
-@pytest.fixture(scope="session")
-def worker(native_worker):
-    return f"command:{shlex.quote(str(native_worker))}"
 
 
 @pytest.fixture

@@ -112,6 +112,7 @@ def test_the_references_hold_every_public_name(tmp_path, monkeypatch):
     python, c = (tmp_path / "python.md").read_text(), (tmp_path / "c.md").read_text()
     for name in set(msense.__all__) - {"__version__"}:
         assert f"# msense.{name}\n" in python
+    assert "## msense.targets.WorkerError\n" in python
     assert ".predict_proba(X, output=None, *, rate=None)\n    The probability of each" in python
     for header in (ROOT / "include").rglob("*.h"):
         assert set(re.findall(r"msense_\w+", header.read_text())) <= set(re.findall(r"\w+", c))

@@ -4,6 +4,9 @@
 #if defined(MSENSE_ARM_DSP)
 #include <arm_acle.h>
 
+/* clang 14 declares __uxtb16 for a signed word, and gcc for an unsigned one. */
+#pragma GCC diagnostic ignored "-Wsign-conversion"
+
 #define MULTIPLY_INT8 msense_int8_arm_dsp
 #define LANES 1
 #define TILE_ROWS 1
