@@ -88,6 +88,13 @@ def voice_model(voice_pipeline, tmp_path):
     return tmp_path / "voices.msense"
 
 
+@pytest.mark.parametrize(
+    ("option", "cause"), [("--window", "positive"), ("--hop", "needs --window")]
+)
+def test_a_window_option_of_zero_is_refused(run, voice_model, option, cause):
+    assert cause in run("predict", voice_model, "-", option, "0", status=1)
+
+
 def test_a_pipe_gets_each_decision_while_it_is_still_open(voice_model, voice_pipeline, voices):
     command = [
         sys.executable,
