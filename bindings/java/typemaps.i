@@ -83,7 +83,8 @@ AS_JAVA(msense_sink sink, jint, int)
     rows = msense_rows_new(msense_heap(), (size_t)$input);
     $1 = msense_rows_sink(&rows);
 }
-%typemap(argout) msense_sink sink "$result = result == MSENSE_OK ? copy_rows(jenv, &rows$argnum) : NULL;"
+%typemap(argout) msense_sink sink
+    "$result = result == MSENSE_OK ? copy_rows(jenv, &rows$argnum) : NULL;"
 %typemap(freearg) msense_sink sink "msense_rows_release(&rows$argnum);"
 RETURNS(msense_push_pcm, jobjectArray, Object[], Object[], $jnicall)
 RETURNS(push_floats, jobjectArray, Object[], Object[], $jnicall)

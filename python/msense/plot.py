@@ -45,11 +45,11 @@ def signal(samples: Any, rate: float | None = None, names: Sequence[str] | None 
     figure = Figure(10, 2.2 + 0.25 * channels)
     axes = figure.subplots()
     if channels > 1:
-        rows = rows - np.median(rows, axis=0)
+        rows = rows - np.median(rows, axis=0).astype(np.float32)
         # By a percentile, so that one glitch does not flatten all the rest.
         spacing = float(f"{2 * np.percentile(abs(rows), 99.5):.2g}") or 1
-        offsets = -spacing * np.arange(channels, dtype=np.float32)
-        rows = rows + offsets
+        offsets = -spacing * np.arange(channels)
+        rows += offsets
         axes.set_yticks(offsets, names or map(str, range(channels)), parse_math=False)
         axes.set(ylim=(offsets[-1] - spacing, spacing), ylabel=f"channels, {spacing:g} apart")
     axes.plot(places / rate, rows, color="C0", linewidth=0.7)
