@@ -8,8 +8,10 @@
 
 %include <stdint.i>
 %include "typemaps.i"
+#ifdef SWIGPYTHON
 %include "planning_typemaps.i"
 %include "open_world.i"
+#endif
 
 %rename("%(regex:/^(msense_|MSENSE_)?(.*)/\\2/)s") "";
 
@@ -70,6 +72,8 @@ struct msense_remote {};
 %include "msense/stream.h"
 %include "msense/builder.h"
 %include "msense/batch.h"
+
+#ifdef SWIGPYTHON /* Java only runs models. */
 %include "msense/fft.h"
 %include "msense/signal.h"
 %include "msense/filters.h"
@@ -89,3 +93,4 @@ struct msense_remote {};
 %include "msense/sensor_period.h"
 %include "msense/remote.h"
 %include "planning.i"
+#endif

@@ -10,7 +10,7 @@ from msense.runtime import simd_levels, use_simd
 from msense.stream import Decision
 
 if TYPE_CHECKING:
-    from msense import compress, layers, open_world, presets
+    from msense import compress, layers, open_world, plot, presets
     from msense.augmentation import Augmented
     from msense.classifiers import (
         DNNClassifier,
@@ -119,6 +119,7 @@ __all__ = [
     "load_dataset",
     "open_world",
     "plan",
+    "plot",
     "presets",
     "read_signal",
     "rfft",
@@ -147,7 +148,7 @@ _DEFERRED = (
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("compress", "layers", "open_world", "presets"):
+    if name in ("compress", "layers", "open_world", "plot", "presets"):
         return import_module(f"msense.{name}")
     for submodule in _DEFERRED if name in __all__ else ():
         module = import_module(f"msense.{submodule}")

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msense import _native as native
-from msense import runtime
+from msense import description, runtime
 from msense.arrays import (
     Clips,
     Floats,
@@ -133,6 +133,9 @@ class Model:
     def __repr__(self) -> str:
         kinds = " > ".join(stage.kind for stage in self.stages)
         return f"<Model {kinds}, {self.nbytes:,} bytes, on {self.target}>"
+
+    def _repr_html_(self) -> str:
+        return description.html(self)
 
     def on(self, target: "TargetLike", *, deadline: float | None = None) -> "Model":
         """The same model on another processor. Its worker ends with `close`, or with it.

@@ -1,11 +1,13 @@
 """Which kernels and how many threads the C library uses."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
 from msense import _native as native
+from msense import notebook
 
 Progress = Callable[[float], None]
 
@@ -54,5 +56,8 @@ def reporting_to(progress: Progress) -> Iterator[None]:
 
 
 def context(threads: int = 1) -> tuple[int, int, Progress | None]:
-    """What the bindings take for an `msense_context`."""
-    return simd, threads, _progress.get()
+    """What the bindings take for an `msense_context`. In a notebook, a slow call shows a bar."""
+    progress = _progress.get()
+    if "ipykernel" in sys.modules and progress is None and notebook.is_running():
+        progress = notebook.Bar("msense is working")
+    return simd, threads, progress

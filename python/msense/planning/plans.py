@@ -130,6 +130,11 @@ class Plan:
 
         return describe(self)
 
+    def _repr_html_(self) -> str:
+        from msense.planning.display import html
+
+        return html(self)
+
     def plot(self) -> "Figure":
         from msense.planning.display import draw
 
