@@ -65,6 +65,23 @@ def worker(native_worker):
     return f"command:{shlex.quote(str(native_worker))}"
 
 
+@pytest.fixture(scope="session")
+def java_bindings(installed_library):
+    """The environment in which Java finds them."""
+    build, swig_folder = installed_library / "java", sysconfig.get_path("scripts")
+    options = f"-DCMAKE_PREFIX_PATH={installed_library}", f"-DCMAKE_PROGRAM_PATH={swig_folder}"
+    for arguments in (
+        (ROOT / "bindings" / "java", "-B", build, "-DMSENSE_INSTALLED=ON", *options),
+        ("--build", build),
+        ("--install", build, "--prefix", installed_library),
+    ):
+        subprocess.check_output(["cmake", *arguments])
+    return {
+        "CLASSPATH": str(installed_library / "share" / "java" / "msense.jar"),
+        "LD_LIBRARY_PATH": str(installed_library / "lib"),
+    }
+
+
 @pytest.fixture
 def no_child_is_left():
     children = Path(f"/proc/self/task/{os.getpid()}/children")
