@@ -162,7 +162,7 @@ typedef struct msense_svm_config {
     float cost;                   /* C, the price of a margin violation */
     float tolerance;
     bool probability;   /* give probabilities, calibrated by five-fold cross-validation */
-    size_t cache_bytes; /* for kernel values, on each thread */
+    size_t cache_bytes; /* for kernel values, on each thread; large pairs are solved in parts */
     bool standardize;
     uint64_t seed;
 } msense_svm_config;

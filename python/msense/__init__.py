@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from msense._native import VERSION as __version__
 from msense.fft import irfft, rfft
 from msense.model import Model, load
-from msense.runtime import simd_levels, use_simd
+from msense.runtime import simd_levels, use_simd, use_threads
 from msense.stream import Decision
 
 if TYPE_CHECKING:
@@ -130,14 +130,15 @@ __all__ = [
     "simd_levels",
     "split",
     "use_simd",
+    "use_threads",
     "window",
 ]
 
 # These take up to a second to import, which running a saved model should not pay. Lightest first.
 _DEFERRED = (
+    "data",
     "offloading",
     "planning",
-    "data",
     "frontends",
     "classifiers",
     "selection",

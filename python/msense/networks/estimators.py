@@ -43,6 +43,8 @@ class _Network(Descent):
                 int(np.median([len(clip) for clip in clips])),
                 self.n_features_in_,
             )
+            if isinstance(clips, np.ndarray):  # stacked already, and a copy may be large
+                return clips.reshape(len(clips), -1)
             return Stack(self.input_shape_[0]).transform(clips)
         tensors = validate_data(self, X, dtype=np.float32, order="C", allow_nd=True)
         self.input_shape_ = tensors.shape[1:]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,6 +82,7 @@ class Blend(WholeModelClassifier):
     members: Mapping[str, Any]
     _: KW_ONLY
     reserves: Mapping[str, Any] | None = None
+    takes_views: ClassVar[bool] = True  # clips may come as an array of objects
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         everyone = {**self.members, **(self.reserves or {})}

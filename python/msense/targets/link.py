@@ -14,6 +14,7 @@ from typing import IO, NoReturn
 from msense.targets.errors import WorkerError
 
 _LAST_WORDS_BYTES = 500
+_PIPE_BYTES = 65536
 
 
 def _end(process: subprocess.Popen[bytes], log: IO[bytes], owner: int) -> None:
@@ -34,6 +35,7 @@ class ProcessLink:
     def __init__(self, command: Sequence[str], deadline: float, name: str | None = None) -> None:
         self._name = name or command[0]
         self._deadline = deadline
+        self._unread = bytearray()  # one system call brings all parts of a short answer
         self._due = time.monotonic() + deadline
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the process)
         try:
@@ -55,11 +57,12 @@ class ProcessLink:
         self.close = weakref.finalize(self, _end, process, self._log, os.getpid())
 
     def read(self, size: int) -> bytes:
-        data = bytearray()
-        while len(data) < size:
+        while len(self._unread) < size:
             self._wait(self._output, select.POLLIN)
-            data += self._output.read(size - len(data)) or self.fail("ended")
-        return bytes(data)
+            self._unread += self._output.read(_PIPE_BYTES) or self.fail("ended")
+        data = bytes(self._unread[:size])
+        del self._unread[:size]
+        return data
 
     def write(self, data: bytes) -> None:
         rest = memoryview(data)

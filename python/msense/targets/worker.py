@@ -42,15 +42,16 @@ class WorkerChannel:
     def __init__(self, link: ProcessLink, handle: Any, config: Any, output: int) -> None:
         self.link = link  # the remote points at it, and at the model
         self._handle = handle
-        self._output = output
+        self.output = output
+        self.longest_clip: int = config.longest_clip
         self.remote = self._ask(native.remote_open, link, handle, config)
         self.info = native.remote_describe(self.remote)
 
     def push(self, chunk: Floats) -> tuple[Floats, Ends]:
-        return self._ask(native.remote_push, self.remote, chunk, self._output)  # type: ignore[no-any-return]
+        return self._ask(native.remote_push, self.remote, chunk, self.output)  # type: ignore[no-any-return]
 
     def flush(self) -> tuple[Floats, Ends]:
-        return self._ask(native.remote_flush, self.remote, self._output)  # type: ignore[no-any-return]
+        return self._ask(native.remote_flush, self.remote, self.output)  # type: ignore[no-any-return]
 
     def ticks(self, stage: int) -> int:
         return int(self._ask(native.remote_cost, self.remote, stage)[1])
@@ -79,6 +80,7 @@ class WorkerEngine:
         self._command: Sequence[str] = worker_command(target)
         self._handle = handle
         self._link: ProcessLink | None = None
+        self._idle: WorkerChannel | None = None  # the last one, if it ended all of its clips
         self._lock = threading.Lock()
 
     def _start(self) -> ProcessLink:
@@ -98,20 +100,28 @@ class WorkerEngine:
         return channel
 
     @contextmanager
-    def _channel(self, clips: Clips, output: int) -> Iterator[WorkerChannel]:
+    def _channel(self, clips: Clips, output: int, *, fresh: bool) -> Iterator[WorkerChannel]:
         config = native.stream_defaults(native.model_describe(self._handle).rate)
         config.longest_clip = max(map(len, clips), default=1)
         with self._lock:
             if not self._link or not self._link.close.alive:
                 self._link = self._start()
-            yield self._open(self._link, config, output)
+            channel, self._idle = None if fresh else self._idle, None
+            if not (  # opening sends the whole model, which takes longer than a few rows do
+                channel
+                and (channel.link, channel.output) == (self._link, output)
+                and channel.longest_clip >= config.longest_clip
+            ):
+                channel = self._open(self._link, config, output)
+            yield channel
+            self._idle = channel
 
     def run(self, clips: Clips, output: int) -> tuple[Floats, Ends]:
         width = native.model_output(self._handle, output).width
         parts = [np.empty((0, width), np.float32)]
         ends = [np.empty(0, np.intp)]
         count = 0
-        with self._channel(clips, output) as channel:
+        with self._channel(clips, output, fresh=False) as channel:
             for index, clip in enumerate(clips):
                 try:
                     results = [channel.push(clip), channel.flush()]
@@ -130,7 +140,7 @@ class WorkerEngine:
         width = native.model_output(self._handle, 0).width
         totals = [[0 for _ in stages]]
         outputs = []
-        with self._channel(clips, 0) as channel:
+        with self._channel(clips, 0, fresh=True) as channel:
             if channel.info.tick not in _CLOCKS:
                 raise ValueError(f"the worker ({self._target.name}) has no clock to profile by")
             for clip in clips:
