@@ -24,8 +24,9 @@ from msense import runtime
 from msense.files import write_atomically
 
 SUITES = (
-    *("features", "audio", "sensors", "inference", "networks", "training", "compression"),
-    *("open_world", "planning", "c", "interfaces", "files", "threads", "comparison", "bounds"),
+    *("features", "audio", "sensors", "inference", "networks", "routing", "training"),
+    *("compression", "open_world", "planning", "c", "interfaces", "files", "threads"),
+    *("comparison", "bounds"),
 )
 PAGE = machine.ROOT / "docs" / "benchmarks.md"
 

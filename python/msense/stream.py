@@ -109,7 +109,7 @@ class Stream:
 
     def _present(self, results: Any) -> Any:
         presented = {
-            name: timeline.present(*result, self._samples)
-            for (name, timeline), result in zip(self._timelines.items(), results, strict=True)
+            name: timeline.present(rows, ends, self._samples)
+            for (name, timeline), (rows, ends) in zip(self._timelines.items(), results, strict=True)
         }
         return presented if self._by_name else presented.popitem()[1]

@@ -15,7 +15,7 @@ INPUT = 0
 
 
 class Wiring:
-    """A builder whose calls take a value and return one. Branches share what they have in common."""
+    """A builder whose calls take a value and return one. Branches share common front ends."""
 
     def __init__(self, width: int, rate: float) -> None:
         self.builder = native.builder_new(width, rate)

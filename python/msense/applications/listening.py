@@ -43,7 +43,7 @@ class _Listener:
         self._speech = INPUT  # the probabilities of other sound and of speech, once they are learnt
 
     def summaries(self, name: str, classes: Mapping[Any, list[Floats]]) -> dict[Any, Floats]:
-        """Of each class's clips played end to end, and of a noisy copy whose windows lie between."""
+        """Of each class's clips played end to end, and of a noisy copy half a window on."""
         noisy = msense.Augmented(msense.PLP(self._rate), snr_db=(10, 40), random_state=self._seed)
         found = {}
         for label, clips in classes.items():

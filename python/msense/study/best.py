@@ -39,7 +39,7 @@ class Setting:
 
 
 def word_network(given: Setting) -> Any:
-    """Of the members for audio, only this one hears the order of sounds, which tells words apart."""
+    """The one member for audio that hears the order of sounds, which tells words apart."""
     bands = msense.LogMel(given.rate, frame_ms=30, hop_ms=20, bands=32)
     network = given.network(presets.crnn(), augment={"shift": 0.1, "stretch": 0.2}, epochs=10)
     return given.varied(bands, network, copies=4, snr_db=(10, 40), gain_db=10, stretch=0.15)
@@ -81,8 +81,8 @@ def _motion(given: Setting) -> Blend:
         "dnn": given.varied(features, given.dnn(6), copies=6, **changes),
     }
     if given.rate * given.seconds >= _LEAST_NETWORK_SAMPLES:
-        network = given.network(presets.motion_cnn(), epochs=4)
-        members["cnn"] = given.varied(network, copies=6, shift=0.1, **changes | {"gain_db": 1})
+        anew = changes | {"gain_db": 1, "shift": 0.1}  # at each step, so no copies are kept
+        members["cnn"] = given.network(presets.motion_cnn(), epochs=28, augment=anew)
     return Blend(members)
 
 

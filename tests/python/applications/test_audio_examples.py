@@ -29,7 +29,7 @@ def some_of(index, labels, count, folder):
 
 def test_listen(run, data, tmp_path):
     speakers, table = some_of(data / "fsdd/speakers.csv", ["george", "theo"], 60, tmp_path)
-    sounds, _ = some_of(data / "esc10/index.csv", ["rain", "dog"], 6, tmp_path)
+    sounds, _ = some_of(data / "esc10/index.csv", ["rain", "dog_bark"], 6, tmp_path)
     emotions, _ = some_of(data / "emodb/index.csv", ["neutral", "sad"], 9, tmp_path)
     speech = [soundfile.read(path)[0] for path in table.path[table.label == "theo"][::4]]
     soundfile.write(tmp_path / "a.wav", np.concatenate(speech), 8000)
