@@ -1,5 +1,6 @@
 /* Sums the bins of a power spectrum into bands. */
 #include "features/of_spectra.h"
+#include "kernels/kernels.h"
 
 enum { BINS, BIN_HZ, RELATIVE };
 enum { EDGES }; /* per band: its first bin, and the one after its last */
@@ -32,15 +33,15 @@ static size_t run(const msense_call *call) {
     const msense_stage *stage = call->stage;
     const size_t channels = stage->in[0].width / stage->setting[BINS].count;
     const float bin_hz = stage->setting[BIN_HZ].real;
-    memset(call->out, 0, call->rows * stage->out.width * sizeof(float));
     for (size_t row = 0; row < call->rows; row++) {
-        const float *restrict spectrum = call->in[0] + row * stage->in[0].width;
-        float *restrict powers = call->out + row * stage->out.width;
+        const float *spectrum = call->in[0] + row * stage->in[0].width;
+        float *powers = call->out + row * stage->out.width;
         const uint32_t *edges = stage->table[EDGES].data;
         for (size_t first = 0; first < stage->out.width; first += channels, edges += 2)
-            for (size_t bin = edges[0]; bin < edges[1]; bin++)
-                for (size_t channel = 0; channel < channels; channel++)
-                    powers[first + channel] += spectrum[bin * channels + channel] * bin_hz;
+            call->kernels->sum_rows((msense_matrix){spectrum + edges[0] * channels,
+                                                    edges[1] > edges[0] ? edges[1] - edges[0] : 0,
+                                                    channels},
+                                    bin_hz, powers + first);
         if (stage->setting[RELATIVE].count)
             make_relative(powers, stage->out.width, channels);
     }

@@ -8,8 +8,9 @@ static const char *check(msense_stage *stage) {
 }
 
 static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes) {
-    return (msense_needs){.scratch = msense_correlate_scratch(rows, stage->in[0].width, lanes) *
-                                     lanes * sizeof(float)};
+    (void)rows;
+    return (msense_needs){.scratch = msense_correlate_scratch(stage->in[0].width, lanes) * lanes *
+                                     sizeof(float)};
 }
 
 static uint64_t work(const msense_stage *stage) {

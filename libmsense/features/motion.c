@@ -1,6 +1,6 @@
 /* The feature sets for motion sensors, and the one kind of stage that only they use. */
 #include "features/of_spectra.h"
-#include "kernels/fft_plan.h"
+#include "kernels/kernels.h"
 #include "msense/signal.h"
 
 /* Each three columns are a vector. Rows gain the vectors' lengths, or become their directions. */
@@ -15,23 +15,30 @@ static uint64_t work(const msense_stage *stage) {
     return 3 * (uint64_t)stage->in[0].width;
 }
 
+static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes) {
+    (void)lanes;
+    return (msense_needs){.scratch = rows * (stage->in[0].width / 3) * sizeof(float)};
+}
+
 static size_t run(const msense_call *call) {
-    const size_t width = call->stage->in[0].width;
-    const bool directions = call->stage->setting[DIRECTIONS].count != 0;
-    for (size_t row = 0; row < call->rows; row++) {
-        const float *restrict in = call->in[0] + row * width;
-        float *restrict out = call->out + row * call->stage->out.width;
-        for (size_t i = 0, vector = width; i < width; i += 3, vector++) {
-            const float length =
-                __builtin_sqrtf(in[i] * in[i] + in[i + 1] * in[i + 1] + in[i + 2] * in[i + 2]);
-            const float gain = directions && length > 0 ? 1 / length : 1;
-            for (size_t axis = i; axis < i + 3; axis++)
-                out[axis] = in[axis] * gain;
-            if (!directions)
-                out[vector] = length;
-        }
+    const size_t vectors = call->stage->in[0].width / 3;
+    const size_t rows = call->rows;
+    const float *in = call->in[0];
+    float *lengths = call->scratch;
+    float *out = call->out;
+    call->kernels->measure(in, rows * vectors, lengths);
+    if (call->stage->setting[DIRECTIONS].count) {
+        for (size_t i = 0; i < 3 * rows * vectors; i++)
+            out[i] = in[i] * (lengths[i / 3] > 0 ? 1 / lengths[i / 3] : 1);
+        return rows;
     }
-    return call->rows;
+    for (size_t v = 0; v < vectors; v++)
+        for (size_t row = 0; row < rows; row++) {
+            __builtin_memcpy(out + 4 * row * vectors + 3 * v, in + 3 * (row * vectors + v),
+                             3 * sizeof *out);
+            out[(4 * row + 3) * vectors + v] = lengths[row * vectors + v];
+        }
+    return rows;
 }
 
 const msense_stage_kind msense_vectors_stage = {
@@ -39,6 +46,7 @@ const msense_stage_kind msense_vectors_stage = {
     .name = "vectors",
     .pace = MSENSE_EACH_ROW,
     .check = check,
+    .needs = needs,
     .work = work,
     .run = run,
 };

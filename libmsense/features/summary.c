@@ -1,6 +1,6 @@
 /* Statistics of each column of a window. */
 #include "base/builder.h"
-#include "kernels/kernels.h"
+#include "signal/abreast.h"
 
 enum { STATISTICS };
 enum { LAGS };
@@ -21,8 +21,8 @@ static const char *check(msense_stage *stage) {
 
 static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes) {
     const msense_wanted wanted = wanted_of(stage);
-    return (msense_needs){.scratch =
-                              (rows + 1 + msense_wanted_count(&wanted)) * lanes * sizeof(float)};
+    return (msense_needs){.scratch = msense_summary_scratch(&wanted, rows) * lanes * sizeof(float) +
+                                     msense_abreast_scratch(stage, rows, lanes)};
 }
 
 /* With sorting taken for a window of some hundreds of rows. */
@@ -30,9 +30,19 @@ static uint64_t work(const msense_stage *stage) {
     return 36 * (uint64_t)stage->in[0].width + 3 * (uint64_t)stage->out.width;
 }
 
+static void summarize(const msense_call *call, msense_matrix window, float *out, void *scratch) {
+    const msense_wanted wanted = wanted_of(call->stage);
+    const msense_runs one = {window.data, 1, window.rows, window.rows, window.width};
+    call->kernels->summary(&wanted, one, out, scratch);
+}
+
 static size_t run(const msense_call *call) {
     const msense_wanted wanted = wanted_of(call->stage);
-    call->kernels->summary(&wanted, msense_call_windows(call), call->out, call->scratch);
+    const size_t done = msense_run_abreast(call, summarize);
+    msense_runs rest = msense_call_windows(call);
+    rest.data += done * rest.length * rest.channels;
+    rest.count -= done;
+    call->kernels->summary(&wanted, rest, call->out + done * call->stage->out.width, call->scratch);
     return 1;
 }
 

@@ -2,7 +2,8 @@
  *
  *     KERNELS, SIMD          the table's name, and its msense_simd
  *     LANES, vf              the floats in a vector, and the vector type
- *     TILE_ROWS, TILE_VECTORS  the block of a matrix product that fits in its registers
+ *     REGISTERS              how many vectors its registers hold
+ *     TILE_ROWS, TILE_VECTORS  the block of a matrix product that fits in them
  *     vmin, vmax             the second operand if either is a NaN, or else a NaN
  *     vfma, vsqrt            a x b + c, fused where that is fast; the square root
  *     vload_first, vstore_first  fewer than LANES floats, touching no others; loads fill with 0
@@ -12,7 +13,8 @@
  *     vtranspose             of LANES vectors, in place
  *
  * Where it has instructions for them, it may define these too, as macros: vload_halves, vlookup and
- * vpick_near (see body/decode.h), and vcount_bits (body/xnor.h).
+ * vpick_near (see body/decode.h), vcount_bits (body/xnor.h), and vmin_whole and vmax_whole
+ * (body/sort.h).
  */
 #include "kernels/body/vector.h"
 
@@ -83,6 +85,8 @@ const msense_kernels KERNELS = {
     .iir = iir,
     .fir = fir,
     .reference = reference,
+    .sum_rows = sum_rows,
+    .measure = measure,
     .mix = mix,
     .logarithm = logarithm,
     .rasta = rasta,

@@ -67,12 +67,27 @@ static inline uint64_t msense_wanted_count(const msense_wanted *wanted) {
     return (unsigned)__builtin_popcount(wanted->statistics) + (uint64_t)wanted->lag_count;
 }
 
-/* Correlations are taken for this many distances between channels at once, and the last of them
- * may read that far beyond the rows. */
-enum { MSENSE_DISTANCES = 4 };
+/* Sorting pads a run to whole groups, and puts one more after them. */
+enum { MSENSE_SORT_SLACK = 32 };
 
-static inline uint64_t msense_correlate_scratch(uint64_t length, uint64_t channels, size_t lanes) {
-    return length * ((channels + lanes - 1) / lanes) + MSENSE_DISTANCES + 1;
+static inline uint64_t msense_summary_scratch(const msense_wanted *wanted, uint64_t length) {
+    return msense_wanted_count(wanted) + length + MSENSE_SORT_SLACK;
+}
+
+enum { MSENSE_CORRELATED_ROWS = 32, MSENSE_CORRELATED_CHANNELS = 4 };
+
+/* With few channels, each lane may take a whole run. */
+static inline bool msense_correlates_by_runs(uint64_t channels, size_t lanes) {
+    return lanes > 2 && channels <= 16;
+}
+
+/* A block of rows, four rows more, the sums, and what is read past the last channel. */
+static inline uint64_t msense_correlate_scratch(uint64_t channels, size_t lanes) {
+    const uint64_t stride =
+        msense_correlates_by_runs(channels, lanes) ? channels : (channels + lanes - 1) / lanes;
+    return (MSENSE_CORRELATED_ROWS + 4 + msense_round_up(channels, MSENSE_CORRELATED_CHANNELS)) *
+               stride +
+           MSENSE_CORRELATED_CHANNELS;
 }
 
 enum { MSENSE_SHAPE_FEATURES = 6, MSENSE_RASTA_STATE = 5 };

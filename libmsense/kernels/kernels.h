@@ -23,7 +23,7 @@ struct msense_kernels {
     void (*from_pcm)(const int16_t *pcm, size_t count, float *out);
     void (*scale)(msense_matrix rows, const float *offsets, const float *gains, float *out);
     void (*resample)(const msense_polyphase *filter, size_t phase, const float *in, size_t count,
-                     float *out, size_t out_stride);
+                     float *out, void *scratch);
     /* Of one signal per lane; for the scalar table, of an array of msense_complex. */
     void (*complex_fft)(const msense_fft_plan *plan, void *signal, void *out);
     void (*rfft)(const msense_fft_plan *plan, msense_matrix signals, float *out, void *scratch);
@@ -32,7 +32,6 @@ struct msense_kernels {
     void (*plp)(const msense_lpc *lpc, msense_matrix bands, float *out, void *scratch);
     /* Each run of `span` rows gives its middle row, then that run under each row of `taps`. */
     void (*deltas)(msense_matrix rows, const float *taps, size_t order, size_t span, float *out);
-    /* Needs a vector of scratch for each row of a run and for each result, and one more. */
     void (*summary)(const msense_wanted *wanted, msense_runs runs, float *out, void *scratch);
     /* The pairs (0, 1), (0, 2) ... (1, 2) ... of each run's channels. */
     void (*correlate)(msense_runs runs, float *out, void *scratch);
@@ -54,6 +53,9 @@ struct msense_kernels {
     void (*fir)(const float *taps, size_t length, msense_matrix rows, float *out);
     /* Takes a weighted sum of each row off it. The weights sum to 1, and `origin` has one. */
     void (*reference)(msense_matrix rows, const float *weights, size_t origin, float *out);
+    void (*sum_rows)(msense_matrix rows, float gain, float *out);
+    /* The lengths of `count` vectors in three dimensions. */
+    void (*measure)(const float *xyz, size_t count, float *lengths);
     /* rows x matrix, for small matrices. */
     void (*mix)(msense_matrix rows, msense_matrix matrix, float *out);
     /* gain x ln(max(x, least)) */

@@ -24,6 +24,21 @@ typedef struct msense_polyphase {
     size_t down;
 } msense_polyphase;
 
+/* Outputs that are worked out together, which needs room for a padded copy of their taps. */
+enum { MSENSE_NEIGHBOURS = 4 };
+
+static inline bool msense_resamples_in_tiles(size_t lanes) {
+    return lanes >= MSENSE_NEIGHBOURS;
+}
+
+static inline uint64_t msense_resample_scratch(const msense_polyphase *filter, size_t lanes) {
+    const uint64_t spread = (uint64_t)MSENSE_NEIGHBOURS * (filter->down / filter->up + 1);
+    return msense_resamples_in_tiles(lanes)
+               ? MSENSE_NEIGHBOURS * msense_round_up(filter->length + spread, MSENSE_TAP_MULTIPLE) /
+                     lanes
+               : 0;
+}
+
 /* A second-order section in state-variable form, with trapezoidal integrators. Unlike a biquad's,
  * its coefficients and state keep their precision at cutoffs far below the rate. */
 typedef struct msense_section {

@@ -65,7 +65,9 @@ static void take_piece(msense_call *call, const msense_flow *first, const msense
                        size_t index, msense_station *station) {
     const msense_stage *stage = call->stage;
     piece part = piece_at(first, index, stage->in[0].width);
-    const bool many = stage->kind->takes_many && part.last && station->held == 0;
+    /* A step's first piece may go on from the step before. */
+    const bool fresh = stage->kind->pace == MSENSE_FLOWING ? index > 0 : station->held == 0;
+    const bool many = stage->kind->takes_many && part.last && fresh;
     if (stage->kind->pace == MSENSE_WHOLE_WINDOW)
         part = whole_window(station, part, stage->in[0].width);
     call->in[0] = part.data;

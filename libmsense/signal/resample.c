@@ -1,6 +1,7 @@
 /* Changes the sample rate by a ratio of whole numbers, with a Kaiser-windowed sinc. */
 #include "base/builder.h"
 #include "base/history.h"
+#include "base/layout.h"
 #include "kernels/kernels.h"
 #include "msense/signal.h"
 #include "signal/taper.h"
@@ -37,17 +38,36 @@ static msense_reach reach(const msense_stage *stage) {
     return (msense_reach){.span = length, .lead = length / 2 - 1, .trail = length / 2};
 }
 
-static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes) {
-    (void)lanes;
-    msense_needs total = msense_history_needs(stage, reach(stage), rows);
-    if (stage->in[0].width > 1) /* room for one channel on its own */
-        total.scratch += total.scratch / stage->in[0].width;
-    return total;
-}
-
 static uint64_t most_rows(const msense_stage *stage, uint64_t rows) {
     const msense_polyphase filter = filter_of(stage);
     return (rows + filter.length / 2) * filter.up / filter.down + 2;
+}
+
+typedef struct room {
+    void *scratch; /* the kernel's */
+    float *in;     /* of one channel on its own, where there are several */
+    float *out;
+} room;
+
+/* These follow the extended signal, which has up to `rows` rows. */
+static room lay_out(const msense_stage *stage, uint64_t rows, size_t lanes, msense_layout *layout) {
+    const msense_polyphase filter = filter_of(stage);
+    const bool several = stage->in[0].width > 1;
+    room r;
+    msense_layout_take(layout, rows * stage->in[0].width * sizeof(float));
+    r.scratch =
+        msense_layout_take(layout, msense_resample_scratch(&filter, lanes) * lanes * sizeof(float));
+    r.in = msense_layout_take(layout, several ? rows * sizeof(float) : 0);
+    r.out = msense_layout_take(layout, several ? most_rows(stage, rows) * sizeof(float) : 0);
+    return r;
+}
+
+static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes) {
+    msense_needs total = msense_history_needs(stage, reach(stage), rows);
+    msense_layout layout = msense_layout_over(NULL, lanes * sizeof(float));
+    lay_out(stage, total.scratch / sizeof(float) / stage->in[0].width, lanes, &layout);
+    total.scratch = layout.used;
+    return total;
 }
 
 static uint64_t least_input(const msense_stage *stage, uint64_t rows) {
@@ -67,11 +87,16 @@ static size_t run(const msense_call *call) {
     /* Positions count 1 / up of an input row. */
     const uint64_t end = (uint64_t)msense_span_count(signal.rows, filter.length, 1) * filter.up;
     const size_t count = end > *phase ? (size_t)((end - *phase - 1) / filter.down + 1) : 0;
-    float *channel = (float *)call->scratch + (signal.width > 1 ? signal.rows * signal.width : 0);
-    for (size_t c = 0; c < signal.width && count > 0; c++) {
-        for (size_t row = 0; signal.width > 1 && row < signal.rows; row++)
-            channel[row] = signal.data[row * signal.width + c];
-        call->kernels->resample(&filter, *phase, channel, count, call->out + c, signal.width);
+    msense_layout layout = msense_layout_over(call->scratch, call->kernels->lanes * sizeof(float));
+    const room r = lay_out(call->stage, signal.rows, call->kernels->lanes, &layout);
+    if (signal.width == 1)
+        call->kernels->resample(&filter, *phase, signal.data, count, call->out, r.scratch);
+    for (size_t c = 0; signal.width > 1 && c < signal.width && count > 0; c++) {
+        for (size_t row = 0; row < signal.rows; row++)
+            r.in[row] = signal.data[row * signal.width + c];
+        call->kernels->resample(&filter, *phase, r.in, count, r.out, r.scratch);
+        for (size_t row = 0; row < count; row++)
+            call->out[row * signal.width + c] = r.out[row];
     }
     const uint64_t next = *phase + (uint64_t)count * filter.down;
     *phase = (uint32_t)(next % filter.up);

@@ -36,28 +36,30 @@ static uint64_t least_input(const msense_stage *stage, uint64_t rows) {
     return rows > stage->cut.length ? UINT32_MAX : stage->cut.length;
 }
 
+/* Copies `count` rows from `first` on, where the rows that are held come before the call's. */
+static void copy_rows(const msense_call *call, size_t first, size_t count, float *out) {
+    const state *window = call->state;
+    const size_t width = call->stage->out.width;
+    const size_t old = first < window->held ? msense_min(window->held - first, count) : 0;
+    if (old > 0)
+        memmove(out, window->rows + first * width, old * width * sizeof *out);
+    if (count > old)
+        msense_copy(out + old * width, call->in[0] + (first + old - window->held) * width,
+                    (count - old) * width);
+}
+
 static size_t run(const msense_call *call) {
     state *window = call->state;
     const msense_cut cut = call->stage->cut;
-    const size_t width = call->stage->out.width;
+    const size_t total = window->held + call->rows;
+    size_t first = window->skip;
     size_t written = 0;
-    for (size_t row = 0; row < call->rows;) {
-        const size_t skipped = msense_min(window->skip, call->rows - row);
-        const size_t taken = msense_min(cut.length - window->held, call->rows - row - skipped);
-        msense_copy(window->rows + window->held * width, call->in[0] + (row + skipped) * width,
-                    taken * width);
-        window->skip -= (uint32_t)skipped;
-        window->held += (uint32_t)taken;
-        row += skipped + taken;
-        if (window->held < cut.length)
-            continue;
-        msense_copy(call->out + written * width, window->rows, cut.length * width);
-        written += cut.length;
-        const uint32_t dropped = (uint32_t)msense_min(cut.hop, cut.length);
-        window->held -= dropped;
-        window->skip = cut.hop - dropped;
-        memmove(window->rows, window->rows + dropped * width, window->held * width * sizeof(float));
-    }
+    for (; first + cut.length <= total; first += cut.hop, written += cut.length)
+        copy_rows(call, first, cut.length, call->out + written * call->stage->out.width);
+    const size_t kept = first < total ? total - first : 0;
+    copy_rows(call, first, kept, window->rows);
+    window->held = (uint32_t)kept;
+    window->skip = (uint32_t)(first + kept - total);
     return written;
 }
 

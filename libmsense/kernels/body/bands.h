@@ -32,7 +32,7 @@ INLINE void shape_samples(const msense_filterbank *bank, shaping *s, size_t n, s
 INLINE vf shape_frames(const msense_filterbank *bank, msense_matrix frames, size_t first, vf *x) {
     shaping s = {.samples = columns_of(frames, first, x)};
     if (bank->spectrum.remove_mean)
-        s.mean = mean_of(&s.samples, frames.width);
+        s.mean = mean_of(&s.samples, frames.width, vsplat(0));
     s.previous = column_at(&s.samples, 0) - s.mean;
     size_t n = 0;
     for (; n + SAMPLES_AT_ONCE <= frames.width; n += SAMPLES_AT_ONCE)

@@ -118,6 +118,21 @@ static size_t count_crossings(const float *values, size_t count) {
     return (size_t)vsum(crossings); /* whole numbers, so the order does not matter */
 }
 
+static void sum_rows(msense_matrix rows, float gain, float *out) {
+    for (size_t column = 0; column < rows.width; column += LANES) {
+        vf sum = vsplat(0);
+        for (size_t row = 0; row < rows.rows; row++)
+            sum += vload_up_to(rows.data + row * rows.width + column, rows.width - column) * gain;
+        vstore_up_to(out + column, sum, rows.width - column);
+    }
+}
+
+/* In plain floats, since compilers know each instruction set's way of taking every third. */
+static void measure(const float *restrict xyz, size_t count, float *restrict lengths) {
+    for (size_t i = 0; i < count; i++, xyz += 3)
+        lengths[i] = __builtin_sqrtf(xyz[0] * xyz[0] + xyz[1] * xyz[1] + xyz[2] * xyz[2]);
+}
+
 static void mix(msense_matrix rows, msense_matrix matrix, float *out) {
     for (size_t row = 0; row < rows.rows; row++)
         for (size_t column = 0; column < matrix.width; column += LANES) {

@@ -2,12 +2,18 @@
 #pragma once
 #include "kernels/body/vector.h"
 
-/* Sections that run together, so that the processor can overlap their chains of latency. */
-enum { MOST_SECTIONS = LANES <= 2 ? 2 : 4 };
+/* Sections run together, so that the processor can overlap their chains of latency. Where it runs
+ * out of order, each lags a row behind the one before, and so need not wait for it. */
+enum { MOST_SECTIONS = LANES <= 2 ? 2 : 4, LAG = LANES > 2 };
 
 /* A decaying state would become denormal: slow, and flushed to zero by some processors only. */
 enum { ZEROING_INTERVAL = 32 };
 #define TINY_STATE 1e-20F
+
+INLINE void zero_tiny(vf *state) {
+    state[0] = vselect(vabs(state[0]) < TINY_STATE, vsplat(0), state[0]);
+    state[1] = vselect(vabs(state[1]) < TINY_STATE, vsplat(0), state[1]);
+}
 
 INLINE vf through_section(const msense_section *section, vf x, vf *state) {
     const vf band_step = (x - state[1] - state[0] * section->damping) * section->feedback;
@@ -22,6 +28,7 @@ INLINE vf through_section(const msense_section *section, vf x, vf *state) {
 INLINE void run_sections(const msense_cascade *cascade, size_t first, size_t count,
                          msense_matrix rows, ptrdiff_t stride, size_t column, float *out) {
     const size_t left = rows.width - column;
+    const size_t position = cascade->position;
     float *saved = cascade->state + 2 * first * rows.width + column;
     msense_section sections[MOST_SECTIONS];
     vf state[2 * MOST_SECTIONS];
@@ -30,17 +37,22 @@ INLINE void run_sections(const msense_cascade *cascade, size_t first, size_t cou
         sections[i / 2] = cascade->sections[first + i / 2];
         state[i] = vload_up_to(saved + i * rows.width, left);
     }
-    for (size_t row = 0, position = cascade->position; row < rows.rows; row++, position++) {
-        if (position % ZEROING_INTERVAL == 0) {
-            UNROLL
-            for (size_t i = 0; i < 2 * count; i++)
-                state[i] = vselect(vabs(state[i]) < TINY_STATE, vsplat(0), state[i]);
-        }
-        vf x = vload_up_to(rows.data + column + (ptrdiff_t)row * stride, left);
+    vf signals[MOST_SECTIONS] = {0}; /* what each section wrote last */
+    for (size_t turn = 0; turn < rows.rows + (count - 1) * LAG; turn++) {
         UNROLL
-        for (size_t i = 0; i < count; i++)
-            x = through_section(&sections[i], x, &state[2 * i]);
-        vstore_up_to(out + column + (ptrdiff_t)row * stride, x, left);
+        for (size_t n = 0; n < count; n++) {
+            const size_t i = LAG > 0 ? count - 1 - n : n;
+            const size_t row = turn - i * LAG;
+            if (LAG > 0 && row >= rows.rows)
+                continue;
+            const ptrdiff_t place = (ptrdiff_t)column + (ptrdiff_t)row * stride;
+            if (__builtin_expect((position + row) % ZEROING_INTERVAL == 0, false))
+                zero_tiny(&state[2 * i]);
+            const vf x = i > 0 ? signals[i - 1] : vload_up_to(rows.data + place, left);
+            signals[i] = through_section(&sections[i], x, &state[2 * i]);
+            if (i == count - 1)
+                vstore_up_to(out + place, signals[i], left);
+        }
     }
     UNROLL
     for (size_t i = 0; i < 2 * count; i++)

@@ -102,23 +102,61 @@ static void move_lanes(const float *from, size_t from_stride, float *to, size_t 
         vstore_up_to(to + n * to_stride, vload_up_to(from + n * from_stride, count), count);
 }
 
-/* x[n x stride] gets sample n of the signals from `first` on. Spare lanes are left as they are. */
-INLINE void gather_groups(msense_runs runs, size_t first, vf *x, size_t stride) {
+/* The same for all groups of a vector, up to the row that it returns. Whole vectors are loaded
+ * around each group and merged in registers, which is much quicker than storing parts of one. */
+INLINE size_t merge_groups(msense_runs runs, size_t first, vf *x) {
+    enum { ROWS = 8 };
+    const size_t width = runs.channels;
+    const size_t run_stride = runs.hop * width;
+    const lane_group leading = group_at(runs, first, 0);
+    const size_t lanes_used = msense_min(LANES, runs.count * width - first);
+    const float *start = runs.data + leading.run * run_stride + leading.channel;
+
+    /* Loads must end within the last run. */
+    size_t last_group = 0;
+    for (size_t lane = leading.count; lane < lanes_used; lane += width)
+        last_group += run_stride - width;
+    const size_t left = ((runs.count - 1 - leading.run) * runs.hop + runs.length) * width -
+                        leading.channel - last_group;
+    size_t row = 0;
+    for (; row + ROWS <= runs.length && (row + ROWS - 1) * width + LANES <= left; row += ROWS) {
+        const float *from = start + row * width;
+        vf block[ROWS];
+        UNROLL
+        for (size_t i = 0; i < ROWS; i++)
+            block[i] = vload(from + i * width);
+        for (size_t lane = leading.count; lane < lanes_used; lane += width) {
+            from += run_stride - width;
+            UNROLL
+            for (size_t i = 0; i < ROWS; i++)
+                block[i] = vselect(vindices() >= (float)lane, vload(from + i * width), block[i]);
+        }
+        UNROLL
+        for (size_t i = 0; i < ROWS; i++)
+            x[row + i] = block[i];
+    }
+    return row;
+}
+
+/* x[n] gets sample n of the signals from `first` on. Spare lanes get other samples or 0. */
+static void gather_groups(msense_runs runs, size_t first, vf *x) {
+    const size_t done = LANES > 2 ? merge_groups(runs, first, x) : 0;
+    if (done == runs.length)
+        return;
+    for (size_t n = done; first + LANES > runs.count * runs.channels && n < runs.length; n++)
+        x[n] = vsplat(0);
     for (lane_group g = group_at(runs, first, 0); g.count > 0;
          g = group_at(runs, first, g.lane + g.count))
-        move_lanes(runs.data + g.run * runs.hop * runs.channels + g.channel, runs.channels,
-                   (float *)x + g.lane, stride * LANES, runs.length, g.count);
+        move_lanes(runs.data + (g.run * runs.hop + done) * runs.channels + g.channel, runs.channels,
+                   (float *)(x + done) + g.lane, LANES, runs.length - done, g.count);
 }
 
 /* x[n] gets sample n of the signals from `first` on. Spare lanes hold some finite value. */
-static void gather_signals(msense_runs runs, size_t first, vf *x) {
-    if (runs.channels == 1) {
+INLINE void gather_signals(msense_runs runs, size_t first, vf *x) {
+    if (runs.channels == 1)
         gather_spaced((msense_matrix){runs.data, runs.count, runs.length}, runs.hop, first, x, 1);
-        return;
-    }
-    if (first + LANES > runs.count * runs.channels)
-        memset(x, 0, runs.length * sizeof *x);
-    gather_groups(runs, first, x, 1);
+    else
+        gather_groups(runs, first, x);
 }
 
 /* Writes `length` results of each of those signals, as runs x length x channels. */
@@ -135,21 +173,26 @@ static void scatter_signals(msense_runs runs, size_t first, const vf *x, size_t 
                    g.count);
 }
 
+INLINE void transpose_square(msense_matrix matrix, size_t row, size_t column, size_t rows_left,
+                             size_t columns_left, float *out) {
+    const float *from = matrix.data + row * matrix.width + column;
+    vf block[LANES];
+    UNROLL
+    for (size_t i = 0; i < LANES; i++)
+        block[i] = vload_up_to(from + msense_min(i, rows_left - 1) * matrix.width, columns_left);
+    vtranspose(block);
+    UNROLL
+    for (size_t i = 0; i < LANES; i++)
+        if (i < columns_left)
+            vstore_up_to(out + (column + i) * matrix.rows + row, block[i], rows_left);
+}
+
 static void transpose(msense_matrix matrix, float *out) {
-    for (size_t row = 0; row < matrix.rows; row += LANES)
-        for (size_t column = 0; column < matrix.width; column += LANES) {
-            const size_t rows_left = matrix.rows - row;
-            const size_t columns_left = matrix.width - column;
-            const float *from = matrix.data + row * matrix.width + column;
-            vf block[LANES];
-            UNROLL
-            for (size_t i = 0; i < LANES; i++)
-                block[i] =
-                    vload_up_to(from + msense_min(i, rows_left - 1) * matrix.width, columns_left);
-            vtranspose(block);
-            UNROLL
-            for (size_t i = 0; i < LANES; i++)
-                if (i < columns_left)
-                    vstore_up_to(out + (column + i) * matrix.rows + row, block[i], rows_left);
-        }
+    for (size_t row = 0; row < matrix.rows; row += LANES) {
+        size_t column = 0;
+        for (; row + LANES <= matrix.rows && column + LANES <= matrix.width; column += LANES)
+            transpose_square(matrix, row, column, LANES, LANES, out);
+        for (; column < matrix.width; column += LANES)
+            transpose_square(matrix, row, column, matrix.rows - row, matrix.width - column, out);
+    }
 }

@@ -4,38 +4,42 @@
 #include "kernels/body/real_fft.h"
 
 /* Four running sums hide the latency of an add. */
-INLINE vf mean_of(const column_source *x, size_t count) {
+INLINE vf mean_of(const column_source *x, size_t count, vf origin) {
     vf sums[4] = {0};
     size_t n = 0;
     for (; n + 4 <= count; n += 4) {
         UNROLL
         for (size_t i = 0; i < 4; i++)
-            sums[i] += column_at(x, n + i);
+            sums[i] += column_at(x, n + i) - origin;
     }
     for (; n < count; n++)
-        sums[0] += column_at(x, n);
+        sums[0] += column_at(x, n) - origin;
     return ((sums[0] + sums[1]) + (sums[2] + sums[3])) / (float)count;
 }
 
-/* Measures from the first sample, so that an offset far larger than the signal costs no digits. */
-static void remove_mean(vf *x, size_t count) {
-    const vf origin = x[0];
-    for (size_t n = 0; n < count; n++)
-        x[n] -= origin;
-    const vf mean = mean_of(&(column_source){.gathered = x}, count);
-    for (size_t n = 0; n < count; n++)
-        x[n] -= mean;
+/* A mean, measured from the first sample so that a far larger offset costs no digits. */
+typedef struct centring {
+    vf origin;
+    vf mean;
+} centring;
+
+INLINE centring centring_of(const vf *x, size_t count) {
+    return (centring){x[0], mean_of(&(column_source){.gathered = x}, count, x[0])};
+}
+
+INLINE vf centred(vf x, centring c) {
+    return x - c.origin - c.mean;
 }
 
 /* Halves the samples if `for_power`, since power_spectrum gives four times the power. */
 static void gather_tapered(const msense_spectrum *spectrum, msense_runs runs, size_t first,
                            bool for_power, vf *x) {
     gather_signals(runs, first, x);
-    if (spectrum->remove_mean)
-        remove_mean(x, runs.length);
+    const centring c = spectrum->remove_mean ? centring_of(x, runs.length) : (centring){0};
     const float gain = for_power ? 0.5F : 1;
+    const float *taper = spectrum->taper;
     for (size_t n = 0; n < runs.length; n++)
-        x[n] *= spectrum->taper[n] * gain;
+        x[n] = centred(x[n], c) * (taper[n] * gain);
     memset(x + runs.length, 0, (spectrum->fft.length - runs.length) * sizeof *x);
 }
 

@@ -127,19 +127,19 @@ static vf unsorted_statistic(uint32_t statistic, const window *w) {
     }
 }
 
-static vf sorted_statistic(uint32_t statistic, const window *w) {
+static vf sorted_statistic(uint32_t statistic, const window *w, const sorted_runs *sorted) {
     const size_t quarters = statistic == MSENSE_MIN              ? 0
                             : statistic == MSENSE_LOWER_QUARTILE ? 1
                             : statistic == MSENSE_MEDIAN         ? 2
                             : statistic == MSENSE_UPPER_QUARTILE ? 3
                                                                  : 4;
     const size_t position = (w->length - 1) * quarters;
-    const vf *below = w->x + position / 4;
-    vf value = below[0];
+    vf value;
+    vf next;
+    at_rank(*sorted, position / 4, &value, &next);
     if (position % 4 != 0)
-        value += (below[1] - below[0]) * ((float)(position % 4) / 4);
-    /* Instruction sets differ on where sorting puts -0 and NaNs. Adding this makes -0 into 0, and
-     * brings a NaN through to the output. */
+        value += (next - value) * ((float)(position % 4) / 4);
+    /* Adding this makes -0 into 0, and brings a NaN through to the output. */
     return value + (w->mean * 0 + 0);
 }
 
@@ -153,7 +153,8 @@ static void summary(const msense_wanted *wanted, msense_runs runs, float *out, v
     for (size_t first = 0; first < runs.count * runs.channels; first += LANES) {
         gather_signals(runs, first, w.x);
         w.mean = w.x[w.length / 2] + mean_term(VALUE, w.x, w.length, 0, w.x[w.length / 2]);
-        w.variance = mean_term(SQUARE, w.x, w.length, 0, w.mean);
+        if (wanted->statistics != MSENSE_MEAN || wanted->lag_count > 0)
+            w.variance = mean_term(SQUARE, w.x, w.length, 0, w.mean);
         vf *result = results;
         for (uint32_t rest = wanted->statistics; rest != 0; rest &= rest - 1, result++)
             if (!(rest & -rest & need_sorting))
@@ -164,12 +165,11 @@ static void summary(const msense_wanted *wanted, msense_runs runs, float *out, v
                         ((float)(w.length - lag) / (float)w.length);
         }
 
-        if (need_sorting)
-            sort_lanes(w.x, w.length);
+        const sorted_runs sorted = need_sorting ? sort_for_ranks(w.x, w.length) : (sorted_runs){0};
         result = results;
         for (uint32_t rest = wanted->statistics; rest != 0; rest &= rest - 1, result++)
             if (rest & -rest & need_sorting)
-                *result = sorted_statistic(rest & -rest, &w);
+                *result = sorted_statistic(rest & -rest, &w, &sorted);
         scatter_signals(runs, first, results, count, out);
     }
 }

@@ -7,7 +7,9 @@
 INLINE void normalised_differences(const msense_fft_plan *plan, fft_buffers buffers, size_t length,
                                    size_t last, vf *differences) {
     vf *x = (vf *)buffers.signal;
-    remove_mean(x, length);
+    const centring c = centring_of(x, length);
+    for (size_t n = 0; n < length; n++)
+        x[n] = centred(x[n], c);
     differences[0] = vsplat(0); /* for now, the energy of the samples that a lag leaves unpaired */
     for (size_t lag = 1; lag <= last; lag++)
         differences[lag] =

@@ -8,6 +8,7 @@ TARGET_BEGIN("avx2,fma,f16c,bmi,bmi2")
 #define KERNELS msense_avx2_kernels
 #define SIMD MSENSE_SIMD_AVX2
 #define LANES 8
+#define REGISTERS 16
 #define TILE_ROWS 6
 #define TILE_VECTORS 2
 
@@ -15,6 +16,8 @@ typedef __m256 vf;
 
 #define vmin _mm256_min_ps
 #define vmax _mm256_max_ps
+#define vmin_whole(a, b) (vi) _mm256_min_epi32((__m256i)(a), (__m256i)(b))
+#define vmax_whole(a, b) (vi) _mm256_max_epi32((__m256i)(a), (__m256i)(b))
 #define vfma _mm256_fmadd_ps
 #define vsqrt _mm256_sqrt_ps
 

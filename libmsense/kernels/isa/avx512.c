@@ -8,6 +8,7 @@ TARGET_BEGIN("avx512f,avx512bw,avx512dq,avx512vl,avx2,fma,bmi,bmi2")
 #define KERNELS msense_avx512_kernels
 #define SIMD MSENSE_SIMD_AVX512
 #define LANES 16
+#define REGISTERS 32
 #define TILE_ROWS 6
 #define TILE_VECTORS 4
 
@@ -15,6 +16,8 @@ typedef __m512 vf;
 
 #define vmin _mm512_min_ps
 #define vmax _mm512_max_ps
+#define vmin_whole(a, b) (vi) _mm512_min_epi32((__m512i)(a), (__m512i)(b))
+#define vmax_whole(a, b) (vi) _mm512_max_epi32((__m512i)(a), (__m512i)(b))
 #define vfma _mm512_fmadd_ps
 #define vsqrt _mm512_sqrt_ps
 
@@ -34,21 +37,30 @@ INLINE unsigned vgreater_bits(vf a, vf b) {
     return _mm512_cmp_ps_mask(a, b, _CMP_GT_OQ);
 }
 
-/* Interleaving the two halves of the rows, four times over, moves (row, lane) to (lane, row). */
+/* Transposes each 4 x 4 part, and then the parts among each other. */
 INLINE void vtranspose(vf *rows) {
-    const __m512i low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
-    const __m512i high = _mm512_add_epi32(low, _mm512_set1_epi32(8));
+    vf parts[LANES];
     UNROLL
-    for (size_t round = 0; round < 4; round++) {
-        vf mixed[LANES];
-        UNROLL
-        for (size_t i = 0; i < 8; i++) {
-            mixed[2 * i] = _mm512_permutex2var_ps(rows[i], low, rows[i + 8]);
-            mixed[2 * i + 1] = _mm512_permutex2var_ps(rows[i], high, rows[i + 8]);
-        }
-        UNROLL
-        for (size_t i = 0; i < LANES; i++)
-            rows[i] = mixed[i];
+    for (size_t i = 0; i < LANES; i += 4) {
+        const vf a = _mm512_unpacklo_ps(rows[i], rows[i + 1]);
+        const vf b = _mm512_unpackhi_ps(rows[i], rows[i + 1]);
+        const vf c = _mm512_unpacklo_ps(rows[i + 2], rows[i + 3]);
+        const vf d = _mm512_unpackhi_ps(rows[i + 2], rows[i + 3]);
+        parts[i] = _mm512_shuffle_ps(a, c, 0x44);
+        parts[i + 1] = _mm512_shuffle_ps(a, c, 0xee);
+        parts[i + 2] = _mm512_shuffle_ps(b, d, 0x44);
+        parts[i + 3] = _mm512_shuffle_ps(b, d, 0xee);
+    }
+    UNROLL
+    for (size_t i = 0; i < 4; i++) {
+        const vf a = _mm512_shuffle_f32x4(parts[i], parts[i + 4], 0x44);
+        const vf b = _mm512_shuffle_f32x4(parts[i], parts[i + 4], 0xee);
+        const vf c = _mm512_shuffle_f32x4(parts[i + 8], parts[i + 12], 0x44);
+        const vf d = _mm512_shuffle_f32x4(parts[i + 8], parts[i + 12], 0xee);
+        rows[i] = _mm512_shuffle_f32x4(a, c, 0x88);
+        rows[i + 4] = _mm512_shuffle_f32x4(a, c, 0xdd);
+        rows[i + 8] = _mm512_shuffle_f32x4(b, d, 0x88);
+        rows[i + 12] = _mm512_shuffle_f32x4(b, d, 0xdd);
     }
 }
 

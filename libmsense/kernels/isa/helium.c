@@ -10,6 +10,7 @@ typedef float32x4_t vf;
 #define KERNELS msense_helium_kernels
 #define SIMD MSENSE_SIMD_HELIUM
 #define LANES 4
+#define REGISTERS 8
 #define TILE_ROWS 2
 #define TILE_VECTORS 2
 

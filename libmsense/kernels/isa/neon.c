@@ -8,11 +8,14 @@ typedef float32x4_t vf;
 
 #define KERNELS msense_neon_kernels
 #define SIMD MSENSE_SIMD_NEON
+#define REGISTERS 32
 #define TILE_ROWS 5
 #define TILE_VECTORS 4
 
 #define vmin vminq_f32
 #define vmax vmaxq_f32
+#define vmin_whole vminq_s32
+#define vmax_whole vmaxq_s32
 #define vsqrt vsqrtq_f32
 
 #define VECTOR_REGISTER "w"

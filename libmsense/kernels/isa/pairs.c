@@ -7,6 +7,7 @@
 #define KERNELS msense_pair_kernels
 #define SIMD MSENSE_SIMD_SCALAR
 #define LANES 2
+#define REGISTERS 16
 #define TILE_ROWS 1
 #define TILE_VECTORS 4
 

@@ -12,6 +12,7 @@
 #define KERNELS msense_scalar_kernels
 #define SIMD MSENSE_SIMD_SCALAR
 #define LANES 1
+#define REGISTERS 32
 #define TILE_ROWS 1
 #define TILE_VECTORS 8
 

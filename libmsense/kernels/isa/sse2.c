@@ -8,6 +8,7 @@ typedef __m128 vf;
 
 #define KERNELS msense_sse2_kernels
 #define SIMD MSENSE_SIMD_SSE2
+#define REGISTERS 16
 #define TILE_ROWS 5
 #define TILE_VECTORS 2
 

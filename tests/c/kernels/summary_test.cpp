@@ -27,7 +27,7 @@ static Doubles statistics_of(Doubles column) {
 TEST_P(Summary, MatchesSortingAtEveryLength) {
     std::vector<size_t> lengths(140);
     std::iota(lengths.begin(), lengths.end(), 1);
-    lengths.insert(lengths.end(), {255, 256, 257, 500, 513, 1025, 4097});
+    lengths.insert(lengths.end(), {255, 256, 257, 500, 513, 1025, 2100, 4097, 9000});
     for (const size_t rows : lengths) {
         const size_t width = 1 + rows % 21;
         const Floats values = noise(rows * width);
@@ -41,7 +41,7 @@ TEST_P(Summary, MatchesSortingAtEveryLength) {
         }
         Floats out(expected.size());
         kernels->summary(&seven, {values.data(), 1, rows, rows, width}, out.data(),
-                         scratch(rows + 8).get());
+                         scratch(msense_summary_scratch(&seven, rows)).get());
         expect_close(out, expected, 2e-6);
     }
 }
@@ -53,7 +53,7 @@ TEST_P(Summary, StaysAccurateOverALongWindowWithAnOffset) {
     const Doubles expected = statistics_of({values.begin(), values.end()});
     Floats out(7);
     kernels->summary(&seven, {values.data(), 1, values.size(), 1, 1}, out.data(),
-                     scratch(values.size() + 8).get());
+                     scratch(msense_summary_scratch(&seven, values.size())).get());
     EXPECT_NEAR(out[0], expected[0], 2e-3);
     EXPECT_NEAR(out[2], expected[2], 1e-5);
 }
