@@ -14,26 +14,54 @@ double msense_dot(const double *a, const double *b, size_t count) {
     return sums[0] + sums[1] + sums[2] + sums[3];
 }
 
-/* Leaves the unit normal of each reflection to the right of the diagonal. */
-static void reduce(double *a, size_t n, double *diagonal, double *beside, double *work) {
+/* Turns the rest of a row into the unit normal of the reflection that leaves only one number of it,
+ * which it returns. A row of zeros stays. */
+static double to_normal(double *row, size_t count) {
+    const double length = sqrt(msense_dot(row, row, count));
+    if (length == 0)
+        return 0;
+    const double left = row[0] > 0 ? -length : length;
+    row[0] -= left;
+    const double unit = 1 / sqrt(msense_dot(row, row, count));
+    for (size_t i = 0; i < count; i++)
+        row[i] *= unit;
+    return left;
+}
+
+/* Leaves the normal of each reflection to the right of the diagonal. Each is applied in the pass
+ * that multiplies by the next one, so the matrix goes through the cache once for each. */
+static void reduce(const msense_eigen *eigen, double *diagonal, double *beside, double *work) {
+    enum { ROWS_IN_CACHE = 4 };
+    const msense_training_kernels *kernels = eigen->kernels;
+    const size_t n = eigen->n;
+    const size_t stride = msense_eigen_stride(n);
+    /* The pending reflection adds first x second' + second x first'. */
+    double *first = work;
+    double *second = work + stride;
+    double *product = work + 2 * stride;
     for (size_t k = 0; k < n; k++) {
-        const size_t m = n - k - 1;
-        double *normal = a + k * n + k + 1;
-        diagonal[k] = normal[-1];
-        const double length = sqrt(msense_dot(normal, normal, m));
-        beside[k] = m > 0 && normal[0] > 0 ? -length : length;
-        if (length == 0)
-            continue;
-        normal[0] -= beside[k];
-        const double unit = 1 / sqrt(msense_dot(normal, normal, m));
-        for (size_t i = 0; i < m; i++)
-            normal[i] *= unit;
-        for (size_t i = 0; i < m; i++)
-            work[i] = msense_dot(normal + (i + 1) * n, normal, m);
-        msense_add_multiple(work, -msense_dot(work, normal, m), normal, m);
-        for (size_t i = 0; i < m; i++) {
-            msense_add_multiple(normal + (i + 1) * n, -2 * normal[i], work, m);
-            msense_add_multiple(normal + (i + 1) * n, -2 * work[i], normal, m);
+        /* Whole vectors also cover some columns before k, which are needed no more. */
+        const size_t from = k - k % MSENSE_ALIGNED_DOUBLES;
+        const msense_doubles pending = {first + from, 2, stride - from, stride};
+        double *row = eigen->matrix + k * stride;
+        kernels->add_multiples(row + from, (double[]){second[k], first[k]}, pending);
+        diagonal[k] = row[k];
+        beside[k] = to_normal(row + k + 1, n - k - 1);
+        memset(product + from, 0, pending.width * sizeof *product);
+        for (size_t start = k + 1; start < n; start += ROWS_IN_CACHE) {
+            const size_t count = msense_min(ROWS_IN_CACHE, n - start);
+            double *rows = eigen->matrix + start * stride + from;
+            for (size_t i = 0; i < count; i++)
+                kernels->add_multiples(rows + i * stride,
+                                       (double[]){second[start + i], first[start + i]}, pending);
+            kernels->add_multiples(product + from, row + start,
+                                   (msense_doubles){rows, count, pending.width, stride});
+        }
+        const double along = msense_dot(product + k + 1, row + k + 1, n - k - 1);
+        first[k] = second[k] = 0;
+        for (size_t i = k + 1; i < n; i++) {
+            first[i] = -2 * row[i];
+            second[i] = product[i] - along * row[i];
         }
     }
 }
@@ -73,14 +101,16 @@ static void step(double *d, double *e, size_t start, size_t last, turn *turns) {
 msense_status msense_find_eigenvalues(msense_eigen *eigen, msense_pool *pool, msense_error *error) {
     const size_t n = eigen->n;
     const uint64_t most_turns = 3 * (uint64_t)n * n + 100; /* it takes about a third of that */
-    double *values = eigen->values = MSENSE_TAKE(pool, double, 3 * (uint64_t)n);
+    double *values = eigen->values = MSENSE_TAKE(pool, double, 2 * (uint64_t)n);
+    const size_t stride = msense_eigen_stride(n);
+    double *work = MSENSE_TAKE(pool, double, 3 * (uint64_t)stride);
     eigen->places = MSENSE_TAKE(pool, size_t, n);
     eigen->turns = msense_pool_take_unzeroed(pool, most_turns, sizeof(turn));
     if (!eigen->turns)
         return msense_out_of_memory(error);
     double *beside = values + n;
-    const double negligible = 1e-15 * sqrt(msense_dot(eigen->matrix, eigen->matrix, n * n));
-    reduce(eigen->matrix, n, values, beside, values + 2 * n);
+    const double negligible = 1e-15 * sqrt(msense_dot(eigen->matrix, eigen->matrix, n * stride));
+    reduce(eigen, values, beside, work);
     eigen->turn_count = 0;
     for (size_t last = n - 1; last > 0;) {
         size_t start = last;
@@ -105,14 +135,6 @@ msense_status msense_find_eigenvalues(msense_eigen *eigen, msense_pool *pool, ms
     return MSENSE_OK;
 }
 
-static void turn_back(turn t, double *restrict first, double *restrict second, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        const double x = first[i];
-        first[i] = t.cosine * x - t.sine * second[i];
-        second[i] = t.cosine * second[i] + t.sine * x;
-    }
-}
-
 void msense_find_eigenvectors(const msense_eigen *eigen, size_t count, double *vectors,
                               double *work) {
     const size_t n = eigen->n;
@@ -121,14 +143,17 @@ void msense_find_eigenvectors(const msense_eigen *eigen, size_t count, double *v
         vectors[eigen->places[i] * count + i] = 1;
     for (size_t i = eigen->turn_count; i-- > 0;) {
         const turn t = eigen->turns[i];
-        turn_back(t, vectors + t.row * count, vectors + (t.row + 1) * count, count);
+        eigen->kernels->rotate(t.cosine, t.sine, vectors + t.row * count,
+                               vectors + (t.row + 1) * count, count);
     }
     for (size_t k = n; k-- > 0;) {
-        const double *normal = eigen->matrix + k * n;
+        const double *normal = eigen->matrix + k * msense_eigen_stride(n) + k + 1;
+        double *rest = vectors + (k + 1) * count;
         memset(work, 0, count * sizeof *work);
-        for (size_t row = k + 1; row < n; row++)
-            msense_add_multiple(work, normal[row], vectors + row * count, count);
-        for (size_t row = k + 1; row < n; row++)
-            msense_add_multiple(vectors + row * count, -2 * normal[row], work, count);
+        eigen->kernels->add_multiples(work, normal,
+                                      (msense_doubles){rest, n - k - 1, count, count});
+        for (size_t row = 0; row < n - k - 1; row++)
+            eigen->kernels->add_multiples(rest + row * count, (double[]){-2 * normal[row]},
+                                          (msense_doubles){work, 1, count, count});
     }
 }

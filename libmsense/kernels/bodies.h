@@ -13,8 +13,8 @@
  *     vtranspose             of LANES vectors, in place
  *
  * Where it has instructions for them, it may define these too, as macros: vload_halves, vlookup and
- * vpick_near (see body/decode.h), vcount_bits (body/xnor.h), and vmin_whole and vmax_whole
- * (body/sort.h).
+ * vpick_near (see body/decode.h), vcount_bits (body/xnor.h), vstore_four (body/rounding.h), and
+ * vmin_whole and vmax_whole (body/sort.h).
  */
 #include "kernels/body/vector.h"
 
@@ -42,6 +42,7 @@
 #ifndef MSENSE_INFERENCE_ONLY
 #include "kernels/body/backward.h"
 #include "kernels/body/descent.h"
+#include "kernels/body/doubles.h"
 #include "kernels/body/dual.h"
 #include "kernels/body/expectation.h"
 
@@ -56,6 +57,8 @@ static const msense_training_kernels training_kernels = {
     .drop = drop,
     .descend = descend,
     .binarize = binarize,
+    .add_multiples = add_multiples,
+    .rotate = rotate,
     .expect = expect,
     .step_dual = step_dual,
     .pick_partner = pick_partner,

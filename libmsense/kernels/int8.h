@@ -11,6 +11,11 @@
  * rows are stored column by column. Kernels may read MSENSE_INT8_PADDING bytes past them. */
 enum { MSENSE_INT8_PANEL = 32, MSENSE_INT8_PADDING = 128 };
 
+/* Older compilers cannot ask whether a processor has VNNI for AVX2. */
+#if defined(__x86_64__) && (__GNUC__ >= 11 || (defined(__clang__) && __clang_major__ >= 19))
+#define MSENSE_AVX_VNNI
+#endif
+
 /* What the left-hand rows and spans must be aligned to. */
 #if defined(__x86_64__) || defined(__aarch64__)
 enum { MSENSE_INT8_ALIGNMENT = 1 };
@@ -31,6 +36,11 @@ typedef struct msense_int8_product {
     const int32_t *bias;
     float *out;                /* rows x columns */
     const msense_spans *spans; /* whose steps are quads; or NULL for plain rows */
+
+    /* A variant that `rounds` writes these bytes, and not `out`. */
+    msense_rounding rounding; /* with multipliers */
+    uint8_t *bytes;
+    size_t bytes_stride;
 } msense_int8_product;
 
 static inline size_t msense_int8_place(size_t row, size_t column, size_t quads, size_t columns) {
@@ -39,19 +49,43 @@ static inline size_t msense_int8_place(size_t row, size_t column, size_t quads, 
     return 4 * (first * quads + row / 4 * width + column - first) + row % 4;
 }
 
+/* A depthwise convolution of a tile, and its rounding by channels. The weights are taps x channels,
+ * with 128 added. Kernels may read a line of the tile past its slack. */
+enum { MSENSE_QUAD_SLACK = 4 * MSENSE_TILE_SLACK };
+typedef struct msense_int8_filtering {
+    const msense_tile *tile;
+    int32_t zero;
+    const uint8_t *weights;
+    const int32_t *bias;
+    msense_rounding rounding;
+    uint8_t *out;
+    /* Four bytes for each input, and for each weight and bias, and then MSENSE_QUAD_SLACK. */
+    void *input_scratch;
+    void *weight_scratch;
+} msense_int8_filtering;
+
 typedef void msense_int8_kernel(const msense_int8_product *product);
+typedef void msense_int8_filter(const msense_int8_filtering *filtering);
 
-msense_int8_kernel msense_int8_plain, msense_int8_sse2, msense_int8_avx2, msense_int8_vnni,
-    msense_int8_neon, msense_int8_sdot, msense_int8_hvx, msense_int8_hexagon, msense_int8_arm_dsp,
-    msense_int8_helium;
+msense_int8_kernel msense_int8_plain, msense_int8_sse2, msense_int8_avx2, msense_int8_avx_vnni,
+    msense_int8_vnni, msense_int8_neon, msense_int8_sdot, msense_int8_hvx, msense_int8_hexagon,
+    msense_int8_arm_dsp, msense_int8_helium;
+msense_int8_filter msense_filter_avx_vnni, msense_filter_vnni, msense_filter_sdot;
 
-/* The best variant that goes with an available instruction set. */
-msense_int8_kernel *msense_int8_kernel_for(msense_simd simd);
+typedef struct msense_int8_variant {
+    msense_int8_kernel *multiply;
+    bool rounds;
+    msense_int8_filter *filter; /* or NULL */
+} msense_int8_variant;
 
-/* The product of one row with a whole table of weights, and then its rounding by a multiplier for
- * each column. The product's `out` is only scratch. */
-void msense_int8_row(const msense_kernels *kernels, const msense_int8_product *product,
-                     const msense_rounding *rounding, uint8_t *out);
+/* The best one that goes with an available instruction set. */
+msense_int8_variant msense_int8_variant_for(msense_simd simd);
+
+/* Writes the bytes of a product, with any variant. Its `out` is only scratch. */
+void msense_int8_multiply(const msense_kernels *kernels, const msense_int8_product *product);
+
+/* The same for one row and a whole table of weights. */
+void msense_int8_row(const msense_kernels *kernels, const msense_int8_product *product);
 void msense_int8_row_hvx(const msense_int8_product *product, const msense_rounding *rounding,
                          uint8_t *out);
 
@@ -59,11 +93,13 @@ void msense_int8_row_hvx(const msense_int8_product *product, const msense_roundi
 void msense_quantize_hvx(const msense_rounding *rounding, msense_matrix rows, uint8_t *out,
                          size_t out_stride);
 
-/* Gives what the table's `depthwise` gives for the dequantized tile, or returns false and leaves
- * the work to that. The weights have 128 added. */
+/* Depthwise layers are defined by the table's float kernel. Where this holds, its sums stay below
+ * 2^24, and so equal those of integers. */
+bool msense_sums_are_exact(const msense_geometry *geometry, const int32_t *bias);
+
+/* Writes the sums of a filtering as floats, and returns true where the core has such a kernel. */
 #if defined(MSENSE_HVX) || defined(MSENSE_SOFT_FLOAT)
-bool msense_int8_depthwise(const msense_tile *tile, int32_t zero, const uint8_t *weights,
-                           const int32_t *bias, float *out);
+bool msense_int8_depthwise(const msense_int8_filtering *filtering, float *out);
 #else
 #define msense_int8_depthwise(...) false
 #endif

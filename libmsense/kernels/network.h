@@ -25,6 +25,12 @@ typedef struct msense_tile {
     void *input;
 } msense_tile;
 
+/* Of its input. */
+static inline size_t msense_tile_lines(const msense_tile *tile) {
+    return (tile->lines - 1) * tile->geometry->height.stride +
+           msense_axis_reach(&tile->geometry->height);
+}
+
 /* How to copy each pixel's inputs, for one group of channels, into a row of a matrix. In bytes. */
 typedef struct msense_patching {
     size_t pixel;  /* all channels */

@@ -75,10 +75,19 @@ typedef struct msense_packed_product {
     void *scratch;
 } msense_packed_product;
 
+/* Where vectors are wide, many rows share this many vectors of decoded weights. */
+enum { MSENSE_DECODED_VECTORS = 512 };
+
+static inline bool msense_decodes_ahead(const msense_packed *weights, size_t lanes) {
+    return lanes >= 8 && !weights->gaps;
+}
+
 /* In vectors. */
 static inline uint64_t msense_packed_scratch(const msense_packed *weights, size_t lanes) {
     if (weights->decoder == MSENSE_FROM_SIGNS)
         return weights->lines / lanes + 1;
+    if (msense_decodes_ahead(weights, lanes))
+        return MSENSE_DECODED_VECTORS;
     return weights->offsets && lanes > 1
                ? (uint64_t)weights->depth + weights->columns + MSENSE_REACH / lanes
                : 0;

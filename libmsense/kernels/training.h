@@ -45,6 +45,14 @@ typedef struct msense_dual {
 /* The least curvature along a pair, for kernels that are not positive definite. */
 #define MSENSE_LEAST_CURVATURE 1e-12F
 
+/* Rows that start `stride` numbers apart. */
+typedef struct msense_doubles {
+    const double *data;
+    size_t count;
+    size_t width;
+    size_t stride;
+} msense_doubles;
+
 typedef struct msense_training_kernels {
     /* Multiplies gradients by the activation's slope where it gave `outputs`. */
     void (*chain_activation)(msense_activation activation, const float *outputs, float *gradients,
@@ -72,6 +80,11 @@ typedef struct msense_training_kernels {
                           float *firsts, float *seconds);
     /* gradient x terms[0] + terms[1] + x x terms[2], where each of the terms is a row. */
     void (*blend)(msense_matrix rows, const float *gradients, const float *terms, float *out);
+
+    /* Adds each row times its factor. */
+    void (*add_multiples)(double *to, const double *factors, msense_doubles rows);
+    /* Turns each point (first, second) anticlockwise. */
+    void (*rotate)(double cosine, double sine, double *first, double *second, size_t count);
 
     /* Adds the rows to the moments, and returns their total log-likelihood. */
     double (*expect)(const struct msense_mixture *mixture, const float *means, msense_matrix rows,

@@ -65,11 +65,11 @@ static void take_piece(msense_call *call, const msense_flow *first, const msense
                        size_t index, msense_station *station) {
     const msense_stage *stage = call->stage;
     piece part = piece_at(first, index, stage->in[0].width);
-    /* A step's first piece may go on from the step before. */
-    const bool fresh = stage->kind->pace == MSENSE_FLOWING ? index > 0 : station->held == 0;
-    const bool many = stage->kind->takes_many && part.last && fresh;
+    const bool many = stage->kind->takes_many && part.last && station->held == 0;
     if (stage->kind->pace == MSENSE_WHOLE_WINDOW)
         part = whole_window(station, part, stage->in[0].width);
+    else
+        station->held = !part.last; /* the stage's state holds the start of a window */
     call->in[0] = part.data;
     call->rows = part.rows;
     call->last = part.last;

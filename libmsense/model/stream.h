@@ -35,7 +35,7 @@ typedef struct msense_station {
     void *state;
     size_t state_size;
     float *window; /* for a stage that takes whole windows: the rows so far of an unfinished one */
-    size_t held;   /* those rows; or where windows are passed on, the rows since one began */
+    size_t held;   /* those rows; or for other paces, not 0 while a window has begun */
     msense_cutting cutting;
     uint64_t windows; /* ended so far */
     msense_stage_cost cost;

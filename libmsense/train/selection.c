@@ -27,82 +27,135 @@ static double welch_test(sample a, sample b, double *t) {
         *t, both * both / (a_error * a_error / (a.count - 1) + b_error * b_error / (b.count - 1)));
 }
 
-/* Each column's highest t and least corrected p, over the tests of each class against the rest. */
-static msense_status test_columns(msense_training *training, float *best_t, double *least_p,
-                                  msense_error *error) {
-    const size_t width = training->rows.width;
-    double *moments = MSENSE_TAKE(&training->pool, double, 4 * (uint64_t)width);
-    if (!moments)
-        return msense_out_of_memory(error);
-    msense_column_moments(training->rows, moments, moments + width);
-    const size_t tests = training->classes == 2 ? 1 : training->classes;
-    for (size_t c = 0; c < tests; c++) {
-        msense_column_moments(msense_class_rows(training, c), moments + 2 * width,
-                              moments + 3 * width);
-        for (size_t i = 0; i < width; i++) {
-            const sample all = {(double)training->rows.rows, moments[i], moments[width + i]};
-            const sample own = {(double)training->examples[c], moments[2 * width + i],
-                                moments[3 * width + i]};
-            sample rest = {all.count - own.count, 0, 0};
-            const double shift = own.mean - all.mean;
-            rest.mean = all.mean - shift * own.count / rest.count;
-            rest.variance = fabs(all.count * all.variance - own.count * own.variance -
-                                 shift * shift * own.count * all.count / rest.count) /
-                            rest.count;
-            double t;
-            const double p = welch_test(own, rest, &t) * (double)tests;
-            least_p[i] = c == 0 || p < least_p[i] ? p : least_p[i];
-            best_t[i] = t > best_t[i] ? (float)t : best_t[i];
-        }
-    }
-    return MSENSE_OK;
+/* Rows of `width` numbers: a mean and a variance for each class, and then for all of them. */
+typedef struct moments {
+    size_t width;
+    double *of_classes;
+    double *means;
+    double *variances;
+} moments;
+
+static sample sample_of(const msense_training *training, const moments *m, size_t c,
+                        size_t column) {
+    const double *own = m->of_classes + 2 * c * m->width + column;
+    return (sample){(double)training->examples[c], own[0], own[m->width]};
 }
 
-/* The rows are standardised, so a correlation is a mean product. `kept` holds columns as rows. */
-static bool is_redundant(const msense_training *training, const float *column, msense_matrix kept,
-                         float limit, float *products) {
-    training->kernels->multiply(&(msense_product){.rows = kept.rows,
-                                                  .depth = kept.width,
-                                                  .columns = 1,
-                                                  .left = msense_by_rows(kept.data, kept.width),
-                                                  .right = msense_row_major(column, 1),
-                                                  .out = products,
-                                                  .out_stride = 1});
-    for (size_t i = 0; i < kept.rows; i++)
-        if (fabs(products[i]) > (double)limit * (double)kept.width)
+static void find_moments(const msense_training *training, const moments *m) {
+    const double count = (double)training->rows.rows;
+    for (size_t c = 0; c < training->classes; c++)
+        msense_column_moments(msense_class_rows(training, c), m->of_classes + 2 * c * m->width,
+                              m->of_classes + (2 * c + 1) * m->width);
+    for (size_t i = 0; i < m->width; i++) {
+        for (size_t c = 0; c < training->classes; c++) {
+            const sample own = sample_of(training, m, c, i);
+            m->means[i] += own.mean * own.count;
+        }
+        m->means[i] /= count;
+        for (size_t c = 0; c < training->classes; c++) {
+            const sample own = sample_of(training, m, c, i);
+            const double shift = own.mean - m->means[i];
+            m->variances[i] += (own.variance + shift * shift) * own.count / count;
+        }
+    }
+}
+
+/* What standardises a column. A spread below a float's precision is only rounding. */
+static double gain_of(const moments *m, size_t column) {
+    const double deviation = sqrt(m->variances[column]);
+    return deviation > fabs(m->means[column]) * 0x1p-23 ? 1 / deviation : 0;
+}
+
+/* The least corrected p over the tests of each class against the rest, and the highest t. */
+static double test_column(const msense_training *training, const moments *m, size_t column,
+                          float *best_t) {
+    const size_t tests = training->classes == 2 ? 1 : training->classes;
+    const double count = (double)training->rows.rows;
+    const double gain = gain_of(m, column);
+    double least_p = INFINITY;
+    *best_t = 0;
+    for (size_t c = 0; c < tests; c++) {
+        sample own = sample_of(training, m, c, column);
+        own.mean = (own.mean - m->means[column]) * gain;
+        own.variance *= gain * gain;
+        sample rest = {count - own.count, 0, 0};
+        rest.mean = -own.mean * own.count / rest.count;
+        rest.variance = fabs(count * m->variances[column] * gain * gain - own.count * own.variance -
+                             own.mean * own.mean * own.count * count / rest.count) /
+                        rest.count;
+        double t;
+        const double p = welch_test(own, rest, &t) * (double)tests;
+        least_p = p < least_p ? p : least_p;
+        *best_t = t > *best_t ? (float)t : *best_t;
+    }
+    return least_p;
+}
+
+/* The columns are standardised, so a correlation is a mean product. */
+static bool is_redundant(const msense_training *training, const float *column, const float *panels,
+                         size_t kept, float limit, float *products) {
+    const size_t rows = training->rows.rows;
+    training->kernels->multiply(
+        &(msense_product){.rows = 1,
+                          .depth = rows,
+                          .columns = kept,
+                          .left = msense_by_rows(column, rows),
+                          .right = {panels, MSENSE_PANEL * rows, MSENSE_PANEL, MSENSE_PANEL},
+                          .out = products});
+    for (size_t i = 0; i < kept; i++)
+        if (fabs(products[i]) > (double)limit * (double)rows)
             return true;
     return false;
+}
+
+static void add_to_panels(const float *column, size_t rows, size_t place, float *panels) {
+    float *panel = panels + (place - place % MSENSE_PANEL) * rows;
+    if (place % MSENSE_PANEL == 0)
+        memset(panel, 0, MSENSE_PANEL * rows * sizeof *panel);
+    for (size_t row = 0; row < rows; row++)
+        panel[row * MSENSE_PANEL + place % MSENSE_PANEL] = column[row];
 }
 
 static msense_status choose(msense_training *training, const msense_selection_config *config,
                             float *out, msense_error *error) {
     const msense_matrix rows = training->rows;
-    float *best_t = MSENSE_TAKE(&training->pool, float, rows.width);
-    double *least_p = MSENSE_TAKE(&training->pool, double, rows.width);
-    msense_keyed *keyed = MSENSE_TAKE(&training->pool, msense_keyed, 2 * (uint64_t)rows.width);
-    float *columns = MSENSE_TAKE(&training->pool, float, msense_padded(rows.width, rows.rows));
-    MSENSE_TRY(test_columns(training, best_t, least_p, error));
-    for (uint32_t i = 0; i < rows.width; i++)
-        keyed[i] = (msense_keyed){msense_key_of(-best_t[i]), i};
+    msense_pool *pool = &training->pool;
+    const moments m = {
+        rows.width, MSENSE_TAKE(pool, double, 2 * (uint64_t)training->classes * rows.width),
+        MSENSE_TAKE(pool, double, rows.width), MSENSE_TAKE(pool, double, rows.width)};
+    double *least_p = MSENSE_TAKE(pool, double, rows.width);
+    msense_keyed *keyed = MSENSE_TAKE(pool, msense_keyed, 2 * (uint64_t)rows.width);
+    float *column = MSENSE_TAKE(pool, float, rows.rows);
+    float *products = MSENSE_TAKE(pool, float, rows.width);
+    float *panels = msense_pool_take_unzeroed(
+        pool, msense_round_up(rows.width, MSENSE_PANEL) * rows.rows, sizeof(float));
+    if (pool->failed)
+        return msense_out_of_memory(error);
+    find_moments(training, &m);
+    for (uint32_t i = 0; i < rows.width; i++) {
+        float t;
+        least_p[i] = test_column(training, &m, i, &t);
+        keyed[i] = (msense_keyed){msense_key_of(-t), i};
+    }
     const msense_keyed *ranked =
         msense_sort_keyed(keyed, keyed + rows.width, rows.width, 0, UINT32_MAX);
 
     memset(out, 0, rows.width * sizeof *out);
-    msense_matrix kept = {columns, 0, rows.rows};
-    for (size_t i = 0;
-         i < rows.width && (config->max_features == 0 || kept.rows < config->max_features); i++) {
+    for (size_t i = 0, kept = 0;
+         i < rows.width && (config->max_features == 0 || kept < config->max_features); i++) {
         MSENSE_TRY(msense_report(training->context, i, rows.width, error));
         const size_t feature = ranked[i].row;
         if (i > 0 && config->significance < 1 && least_p[feature] > config->significance)
             continue;
-        float *column = columns + kept.rows * rows.rows;
+        const double gain = gain_of(&m, feature);
         for (size_t row = 0; row < rows.rows; row++)
-            column[row] = rows.data[row * rows.width + feature];
+            column[row] =
+                (float)((rows.data[row * rows.width + feature] - m.means[feature]) * gain);
         if (config->max_correlation < 1 &&
-            is_redundant(training, column, kept, config->max_correlation, best_t))
+            is_redundant(training, column, panels, kept, config->max_correlation, products))
             continue;
+        add_to_panels(column, rows.rows, kept++, panels);
         out[feature] = 1;
-        kept.rows++;
     }
     return MSENSE_OK;
 }
@@ -119,7 +172,7 @@ msense_status msense_select_features(const msense_examples *examples,
     msense_builder *unused;
     MSENSE_TRY(msense_builder_new(context->allocator, examples->rows.width, 0, &unused, error));
     msense_training training;
-    msense_status status = msense_begin_training(unused, examples, MSENSE_ROWS, MSENSE_STANDARDIZED,
+    msense_status status = msense_begin_training(unused, examples, MSENSE_ROWS, MSENSE_UNSCALED,
                                                  context, &training, error);
     if (status == MSENSE_OK)
         status = choose(&training, config, out, error);

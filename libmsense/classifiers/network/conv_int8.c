@@ -5,8 +5,8 @@
 
 enum { MULTIPLIERS = MSENSE_CONV_GEOMETRY + 1, WEIGHT_SUMS };
 
-/* Depthwise weights are taps x channels, with 128 added. They go through the float kernel, whose
- * products of whole numbers are exact whether or not it fuses. */
+/* Depthwise weights are taps x channels, with 128 added. Without a kernel of their own they go
+ * through the float one, whose products of whole numbers are exact whether or not it fuses. */
 
 /* Each row of the kernel is padded to whole quads, so that it can be read where it lies. */
 static size_t quads_of(const msense_conv *conv) {
@@ -34,6 +34,7 @@ typedef struct job {
     msense_conv conv;
     msense_tiling tiling;
     bool in_place; /* the input's pixels already are aligned patches */
+    bool exact;    /* a depthwise layer may run in integers */
     size_t most_rows;
     void *patches; /* or their starts */
     float *sums;
@@ -56,11 +57,16 @@ static job lay_out(const msense_stage *stage, uint64_t rows, size_t lanes, msens
     if (j.in_place)
         return j;
     const uint64_t inputs = msense_tile_inputs(&j.tiling.tile) * j.conv.geometry->channels;
-    j.tiling.tile.input = msense_layout_take(layout, inputs + MSENSE_TILE_SLACK);
-    if (msense_is_depthwise(&j.conv)) {
-        j.float_tile = msense_layout_take(layout, inputs * sizeof(float) + MSENSE_TILE_SLACK);
+    const bool depthwise = msense_is_depthwise(&j.conv);
+    const bool in_quads = depthwise && lanes > 2;
+    const uint64_t line = (uint64_t)j.tiling.tile.input_columns * j.conv.geometry->channels;
+    j.tiling.tile.input =
+        msense_layout_take(layout, inputs + MSENSE_TILE_SLACK + (in_quads ? line : 0));
+    if (depthwise) {
+        const size_t slack = in_quads ? MSENSE_QUAD_SLACK : MSENSE_TILE_SLACK;
+        j.float_tile = msense_layout_take(layout, inputs * sizeof(float) + slack);
         j.float_weights = msense_layout_take(
-            layout, msense_padded(j.conv.depth + 1, j.conv.filters) * sizeof(float));
+            layout, (j.conv.depth + 1ULL) * j.conv.filters * sizeof(float) + slack);
     } else {
         const bool never_copied = msense_has_spans(&j.conv) && j.conv.geometry->channels % 4 == 0;
         j.patches = msense_layout_take(
@@ -80,12 +86,11 @@ static uint64_t work(const msense_stage *stage) {
     return 2 * (uint64_t)msense_conv_of(stage).depth * stage->out.int8_count;
 }
 
-/* Rounds rows of sums for the filters from `first` on. */
-static void finish(const msense_call *call, msense_matrix sums, size_t first, uint8_t *out,
-                   size_t out_stride) {
-    msense_rounding rounding = msense_rounding_of(call->stage);
-    rounding.multipliers = (const float *)call->stage->table[MULTIPLIERS].data + first;
-    call->kernels->quantize(&rounding, sums, out + first, out_stride);
+/* For the filters from `first` on. */
+static msense_rounding rounding_from(const msense_stage *stage, size_t first) {
+    msense_rounding rounding = msense_rounding_of(stage);
+    rounding.multipliers = (const float *)stage->table[MULTIPLIERS].data + first;
+    return rounding;
 }
 
 static void multiply(const msense_call *call, const job *j, size_t group, const uint8_t *left,
@@ -94,37 +99,68 @@ static void multiply(const msense_call *call, const job *j, size_t group, const 
     const size_t columns = j->conv.filters / j->conv.groups;
     const size_t first = group * columns;
     const size_t quads = quads_of(&j->conv);
-    msense_int8_kernel_for(call->kernels->simd)(&(msense_int8_product){
-        .rows = rows,
-        .quads = quads,
-        .columns = columns,
-        .left = left,
-        .left_stride = 4 * quads,
-        .zero = call->stage->in[0].zero,
-        .weights = (const int8_t *)table[MSENSE_WEIGHTS].data + 4 * quads * first,
-        .weight_sums = (const int32_t *)table[WEIGHT_SUMS].data + first,
-        .bias = (const int32_t *)table[MSENSE_BIAS].data + first,
-        .out = j->sums,
-        .spans = spans});
-    finish(call, (msense_matrix){j->sums, rows, columns}, first, out, out_stride);
+    msense_int8_multiply(
+        call->kernels,
+        &(msense_int8_product){.rows = rows,
+                               .quads = quads,
+                               .columns = columns,
+                               .left = left,
+                               .left_stride = 4 * quads,
+                               .zero = call->stage->in[0].zero,
+                               .weights =
+                                   (const int8_t *)table[MSENSE_WEIGHTS].data + 4 * quads * first,
+                               .weight_sums = (const int32_t *)table[WEIGHT_SUMS].data + first,
+                               .bias = (const int32_t *)table[MSENSE_BIAS].data + first,
+                               .out = j->sums,
+                               .spans = spans,
+                               .rounding = rounding_from(call->stage, first),
+                               .bytes = out + first,
+                               .bytes_stride = out_stride});
+}
+
+static void filter_in_floats(const msense_call *call, const job *j) {
+    const msense_table *table = call->stage->table;
+    const size_t filters = j->conv.filters;
+    float *bias = j->float_weights + j->conv.depth * filters;
+    if (j->tiling.pixel == 0) { /* they stay for the other tiles */
+        call->kernels->dequantize(table[MSENSE_WEIGHTS].data, j->conv.depth * filters, 128, 1,
+                                  j->float_weights);
+        for (size_t i = 0; i < filters; i++)
+            bias[i] = (float)((const int32_t *)table[MSENSE_BIAS].data)[i];
+    }
+    msense_tile tile = j->tiling.tile;
+    call->kernels->dequantize(tile.input, (size_t)msense_tile_inputs(&tile) * filters,
+                              call->stage->in[0].zero, 1, j->float_tile);
+    tile.input = j->float_tile;
+    call->kernels->depthwise(&tile, j->float_weights, bias, false, j->sums);
+}
+
+static void filter_tile(const msense_call *call, const job *j, uint8_t *out) {
+    const msense_stage *stage = call->stage;
+    const msense_int8_filtering filtering = {.tile = &j->tiling.tile,
+                                             .zero = stage->in[0].zero,
+                                             .weights = stage->table[MSENSE_WEIGHTS].data,
+                                             .bias = stage->table[MSENSE_BIAS].data,
+                                             .rounding = rounding_from(stage, 0),
+                                             .out = out,
+                                             .input_scratch = j->float_tile,
+                                             .weight_scratch = j->float_weights};
+    msense_int8_filter *filter = msense_int8_variant_for(call->kernels->simd).filter;
+    if (j->exact && filter) {
+        filter(&filtering);
+        return;
+    }
+    if (!j->exact || !msense_int8_depthwise(&filtering, j->sums))
+        filter_in_floats(call, j);
+    call->kernels->quantize(&filtering.rounding,
+                            (msense_matrix){j->sums, j->tiling.pixels, j->conv.filters}, out,
+                            j->conv.filters);
 }
 
 static void run_tile(const msense_call *call, const job *j, uint8_t *out) {
     const msense_conv *conv = &j->conv;
     if (j->float_weights) {
-        msense_tile tile = j->tiling.tile;
-        if (!msense_int8_depthwise(&tile, call->stage->in[0].zero,
-                                   call->stage->table[MSENSE_WEIGHTS].data,
-                                   call->stage->table[MSENSE_BIAS].data, j->sums)) {
-            call->kernels->dequantize(tile.input, (size_t)msense_tile_inputs(&tile) * conv->filters,
-                                      call->stage->in[0].zero, 1, j->float_tile);
-            tile.input = j->float_tile;
-            call->kernels->depthwise(&tile, j->float_weights,
-                                     j->float_weights + conv->depth * conv->filters, false,
-                                     j->sums);
-        }
-        finish(call, (msense_matrix){j->sums, j->tiling.pixels, conv->filters}, 0, out,
-               conv->filters);
+        filter_tile(call, j, out);
         return;
     }
     if (msense_has_spans(conv) && conv->geometry->channels % MSENSE_INT8_ALIGNMENT == 0) {
@@ -149,15 +185,12 @@ static bool ran_dense_row(const msense_call *call) {
         g->channels != stage->in[0].int8_count ||
         (g->height.before | g->height.after | g->width.before | g->width.after) != 0)
         return false;
-    msense_rounding rounding = msense_rounding_of(stage);
-    rounding.multipliers = stage->table[MULTIPLIERS].data;
     msense_int8_row(call->kernels,
-                    &(msense_int8_product){1, stage->in[0].width, filters,
-                                           (const uint8_t *)call->in[0], 0, stage->in[0].zero,
-                                           stage->table[MSENSE_WEIGHTS].data,
-                                           stage->table[WEIGHT_SUMS].data,
-                                           stage->table[MSENSE_BIAS].data, call->scratch, NULL},
-                    &rounding, (uint8_t *)call->out);
+                    &(msense_int8_product){
+                        1, stage->in[0].width, filters, (const uint8_t *)call->in[0], 0,
+                        stage->in[0].zero, stage->table[MSENSE_WEIGHTS].data,
+                        stage->table[WEIGHT_SUMS].data, stage->table[MSENSE_BIAS].data,
+                        call->scratch, NULL, rounding_from(stage, 0), (uint8_t *)call->out, 0});
     return true;
 }
 
@@ -177,13 +210,8 @@ static size_t run(const msense_call *call) {
                      (uint8_t *)call->out + first * out_stride, out_stride);
         return call->rows;
     }
-    if (j.float_weights) {
-        call->kernels->dequantize(stage->table[MSENSE_WEIGHTS].data, j.conv.depth * filters, 128, 1,
-                                  j.float_weights);
-        for (size_t i = 0; i < filters; i++)
-            j.float_weights[j.conv.depth * filters + i] =
-                (float)((const int32_t *)stage->table[MSENSE_BIAS].data)[i];
-    }
+    j.exact =
+        j.float_weights && msense_sums_are_exact(j.conv.geometry, stage->table[MSENSE_BIAS].data);
     for (size_t row = 0; row < call->rows; row++)
         while (msense_next_tile(&j.tiling)) {
             msense_fill_tile(&j.tiling, call->in[0] + row * stage->in[0].width, 1,

@@ -81,11 +81,6 @@ msense_overlap msense_overlap_at(const msense_tiling *tiling, size_t line);
 /* Copies the tile's input from an image of `size`-byte numbers, and pads it with that byte. */
 void msense_fill_tile(const msense_tiling *tiling, const void *image, size_t size, uint8_t padding);
 
-static inline size_t msense_tile_lines(const msense_tile *tile) {
-    return (tile->lines - 1) * tile->geometry->height.stride +
-           msense_axis_reach(&tile->geometry->height);
-}
-
 static inline msense_patching msense_patching_for(const msense_conv *conv, size_t group,
                                                   size_t size) {
     const size_t pixel = conv->geometry->channels * size;

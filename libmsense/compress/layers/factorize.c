@@ -2,7 +2,7 @@
 #include "compress/algebra.h"
 #include "compress/retrain.h"
 
-enum { LONGEST_SHORT_SIDE = 4096 };
+enum { LONGEST_SHORT_SIDE = 4096, LINES_AT_ONCE = 8 };
 
 /* A stage's record, and the padding and alignment of its tables, in weights. */
 enum { WEIGHTS_FOR_A_STAGE = 64 };
@@ -24,7 +24,8 @@ typedef struct unfolded {
     size_t columns;
     size_t short_side; /* the smaller of those two */
     msense_eigen gram; /* whose values are the squares of the singular ones */
-    double *line;
+    size_t *offsets;   /* along the short side */
+    double *lines;     /* room for LINES_AT_ONCE */
 } unfolded;
 
 /* Sets the shapes, but for the rank. */
@@ -47,16 +48,32 @@ static unfolded unfold(msense_linear layer) {
     return u;
 }
 
-/* Fills `line` with the short side's numbers at that place on the long side. */
-static void read_line(const unfolded *u, size_t place) {
+/* A weight lies at the sum of its row's offset and its column's. */
+static size_t offset_of(const unfolded *u, bool is_row, size_t index) {
     const size_t channels = u->layer.geometry.channels;
     const size_t filters = u->layer.filters;
+    return is_row ? (index / channels * u->taps * channels + index % channels) * filters
+                  : index / filters * channels * filters + index % filters;
+}
+
+/* Writes the short side's numbers at that place on the long side. */
+static void read_line(const unfolded *u, size_t place, double *line) {
+    const float *weights = u->layer.weights + offset_of(u, u->short_side == u->columns, place);
+    for (size_t i = 0; i < u->short_side; i++)
+        line[i] = weights[u->offsets[i]];
+}
+
+/* Adds the products of `count` lines to the Gram matrix, as far as the diagonal or a little past.
+ */
+static void add_lower_products(const unfolded *u, size_t count) {
+    const size_t stride = msense_eigen_stride(u->short_side);
     for (size_t i = 0; i < u->short_side; i++) {
-        const size_t row = u->short_side == u->columns ? place : i;
-        const size_t column = u->short_side == u->columns ? i : place;
-        const size_t tap = row / channels * u->taps + column / filters;
-        u->line[i] =
-            u->layer.weights[(tap * channels + row % channels) * filters + column % filters];
+        double factors[LINES_AT_ONCE];
+        for (size_t line = 0; line < count; line++)
+            factors[line] = u->lines[line * stride + i];
+        u->gram.kernels->add_multiples(
+            u->gram.matrix + i * stride, factors,
+            (msense_doubles){u->lines, count, msense_eigen_stride(i + 1), stride});
     }
 }
 
@@ -65,20 +82,26 @@ static msense_status decompose(msense_rewrite *r, unfolded *u, msense_error *err
     MSENSE_REQUIRE(n <= LONGEST_SHORT_SIDE,
                    "a layer to factorize has at most %zu inputs or outputs",
                    (size_t)LONGEST_SHORT_SIDE);
-    double *gram = MSENSE_TAKE(&r->scratch, double, n *n);
-    u->line = MSENSE_TAKE(&r->scratch, double, n);
-    if (!u->line)
+    const size_t stride = msense_eigen_stride(n);
+    double *gram = MSENSE_TAKE(&r->scratch, double, n *stride);
+    u->offsets = MSENSE_TAKE(&r->scratch, size_t, n);
+    u->lines = MSENSE_TAKE(&r->scratch, double, stride *LINES_AT_ONCE);
+    if (!u->lines)
         return msense_out_of_memory(error);
+    for (size_t i = 0; i < n; i++)
+        u->offsets[i] = offset_of(u, n != u->columns, i);
+    u->gram = (msense_eigen){.kernels = r->kernels->training, .n = n, .matrix = gram};
     const size_t long_side = u->rows + u->columns - n;
-    for (size_t place = 0; place < long_side; place++) {
-        read_line(u, place);
-        for (size_t i = 0; i < n; i++)
-            msense_add_multiple(gram + i * n, u->line[i], u->line, i + 1);
+    for (size_t place = 0; place < long_side; place += LINES_AT_ONCE) {
+        const size_t count = msense_min(LINES_AT_ONCE, long_side - place);
+        for (size_t line = 0; line < count; line++)
+            read_line(u, place + line, u->lines + line * stride);
+        add_lower_products(u, count);
         MSENSE_TRY(msense_report(r->context, place, long_side, error));
     }
-    for (size_t i = 0; i < n * n; i++)
-        gram[i] = gram[msense_max(i / n, i % n) * n + msense_min(i / n, i % n)];
-    u->gram = (msense_eigen){.n = n, .matrix = gram};
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; j < i; j++)
+            gram[j * stride + i] = gram[i * stride + j];
     return msense_find_eigenvalues(&u->gram, &r->scratch, error);
 }
 
@@ -113,10 +136,11 @@ static void write_factors(const unfolded *u, size_t rank, double *vectors, doubl
         const size_t index = is_row ? place : place - u->rows;
         const bool is_long = is_row == (n == u->columns);
         memset(parts, 0, rank * sizeof *parts);
-        if (is_long)
-            read_line(u, index);
-        for (size_t i = 0; is_long && i < n; i++)
-            msense_add_multiple(parts, u->line[i], vectors + i * rank, rank);
+        if (is_long) {
+            read_line(u, index, u->lines);
+            u->gram.kernels->add_multiples(parts, u->lines,
+                                           (msense_doubles){vectors, n, rank, rank});
+        }
         for (size_t k = 0; k < rank; k++) {
             const double root = sqrt(sqrt(fabs(energies[k]) + 1e-12 * energies[0] + 1e-100));
             const float weight =

@@ -111,33 +111,41 @@ INLINE vf set_gate(float *gates, size_t units, size_t index, size_t unit, vf val
     return value;
 }
 
+/* Activates the gates from `first` to `end`, which lie one after another. */
+INLINE void open_gates(const msense_cell_step *s, msense_activation activation, size_t first,
+                       size_t end) {
+    const size_t count = end * s->units;
+    for (size_t i = first * s->units; i < count; i += LANES) {
+        const vf sum =
+            vload_up_to(s->input_gates + i, count - i) + vload_up_to(s->state_gates + i, count - i);
+        vstore_up_to(s->input_gates + i, activated(activation, sum), count - i);
+    }
+}
+
+/* In several short loops, whose turns the processor can overlap. */
 static void step_cell(const msense_cell_step *step) {
     const msense_cell_step s = *step;
-    for (size_t unit = 0; unit < s.units; unit += LANES) {
-        vf gates[4] = {0};
-        UNROLL
-        for (size_t i = 0; i < 4; i++) {
-            if (s.cell == MSENSE_GRU && i == 3)
-                continue;
-            vf from_state = gate_at(s.state_gates, s.units, i, unit);
-            if (s.cell == MSENSE_GRU && i == 2)
-                from_state *= gates[0];
-            gates[i] = activated(i == 2 ? MSENSE_TANH : MSENSE_SIGMOID,
-                                 gate_at(s.input_gates, s.units, i, unit) + from_state);
-        }
-        UNROLL
-        for (size_t i = 0; i < 3; i++)
-            set_gate(s.input_gates, s.units, i, unit, gates[i]);
-        if (s.cell == MSENSE_GRU) {
+    float *gates = s.input_gates;
+    open_gates(&s, MSENSE_SIGMOID, 0, 2);
+    if (s.cell == MSENSE_GRU) {
+        for (size_t unit = 0; unit < s.units; unit += LANES) {
+            const vf reset =
+                gate_at(s.state_gates, s.units, 2, unit) * gate_at(gates, s.units, 0, unit);
+            const vf fresh =
+                set_gate(gates, s.units, 2, unit, vtanh(gate_at(gates, s.units, 2, unit) + reset));
             set_gate(s.output, s.units, 0, unit,
-                     gates[2] +
-                         gates[1] * (gate_at(s.previous_output, s.units, 0, unit) - gates[2]));
-            continue;
+                     fresh + gate_at(gates, s.units, 1, unit) *
+                                 (gate_at(s.previous_output, s.units, 0, unit) - fresh));
         }
-        const vf memory =
-            set_gate(s.memory, s.units, 0, unit,
-                     gates[1] * gate_at(s.previous_memory, s.units, 0, unit) + gates[0] * gates[2]);
-        set_gate(s.output, s.units, 0, unit,
-                 set_gate(s.input_gates, s.units, 3, unit, gates[3]) * vtanh(memory));
+        return;
+    }
+    open_gates(&s, MSENSE_TANH, 2, 3);
+    open_gates(&s, MSENSE_SIGMOID, 3, 4);
+    for (size_t unit = 0; unit < s.units; unit += LANES) {
+        const vf memory = set_gate(
+            s.memory, s.units, 0, unit,
+            gate_at(gates, s.units, 1, unit) * gate_at(s.previous_memory, s.units, 0, unit) +
+                gate_at(gates, s.units, 0, unit) * gate_at(gates, s.units, 2, unit));
+        set_gate(s.output, s.units, 0, unit, gate_at(gates, s.units, 3, unit) * vtanh(memory));
     }
 }

@@ -26,34 +26,52 @@ static void unpatch(const msense_tile *tile, const msense_patching *patching, co
         }
 }
 
+/* For the channels from `c` on: adds to the gradients of those taps, or else to the input's. */
+INLINE void taps_back(size_t count, const msense_tile *tile, const tap_group *taps, size_t c,
+                      const float *gradients, const float *weights, float *out) {
+    const msense_tile t = *tile;
+    const msense_geometry g = *t.geometry;
+    const size_t left = g.channels - c;
+    const size_t first = taps->first * g.channels + c;
+    vf own[MOST_TAPS] = {0};
+    size_t offsets[MOST_TAPS];
+    UNROLL
+    for (size_t i = 0; i < count; i++) {
+        offsets[i] = taps->offsets[i];
+        if (weights)
+            own[i] = vload(weights + first + i * g.channels);
+    }
+    for (size_t line = 0; line < t.lines; line++)
+        for (size_t column = 0; column < t.columns; column++, gradients += g.channels) {
+            const size_t at =
+                (line * g.height.stride * t.input_columns + column * g.width.stride) * g.channels +
+                c;
+            const vf gradient = vload_up_to(gradients + c, left);
+            UNROLL
+            for (size_t i = 0; i < count; i++)
+                if (weights)
+                    add_to(out + at + offsets[i], gradient * own[i], left);
+                else
+                    own[i] =
+                        vfma(gradient, vload((const float *)t.input + at + offsets[i]), own[i]);
+        }
+    UNROLL
+    for (size_t i = 0; i < count; i++)
+        if (!weights)
+            add_to(out + first + i * g.channels, own[i], left);
+}
+
 /* Adds to the gradients of the weights and, if given, to those of the tile's input. */
 static void depthwise_back(const msense_tile *tile, const float *weights, const float *gradients,
                            float *weight_gradients, float *input_gradients) {
-    const msense_geometry g = *tile->geometry;
-    const size_t line_size = tile->input_columns * g.channels;
-    const float *input = tile->input;
-    for (size_t tap = 0; tap < (size_t)g.height.kernel * g.width.kernel; tap++)
-        for (size_t c = 0; c < g.channels; c += LANES) {
-            const size_t left = g.channels - c;
-            const size_t corner = tap / g.width.kernel * g.height.dilation * line_size +
-                                  tap % g.width.kernel * g.width.dilation * g.channels + c;
-            const vf weight = vload(weights + tap * g.channels + c);
-            const float *from = gradients + c;
-            vf total = vsplat(0);
-            for (size_t line = 0, lines = tile->lines, columns = tile->columns; line < lines;
-                 line++) {
-                vf sum = vsplat(0); /* one for each line, so that lines overlap in time */
-                size_t at = corner + line * g.height.stride * line_size;
-                for (size_t column = 0; column < columns;
-                     column++, from += g.channels, at += (size_t)g.width.stride * g.channels) {
-                    const vf gradient = vload_up_to(from, left);
-                    sum = vfma(gradient, vload(input + at), sum);
-                    if (input_gradients)
-                        add_to(input_gradients + at, gradient * weight, left);
-                }
-                total += sum;
-            }
-            add_to(weight_gradients + tap * g.channels + c, total, left);
+    for (tap_group taps = taps_from(tile, 0); taps.count > 0;
+         taps = taps_from(tile, taps.first + taps.count))
+        for (size_t c = 0; c < tile->geometry->channels; c += LANES) {
+            WITH_TAP_COUNT(taps_back, taps.count, tile, &taps, c, gradients, NULL,
+                           weight_gradients);
+            if (input_gradients && weights)
+                WITH_TAP_COUNT(taps_back, taps.count, tile, &taps, c, gradients, weights,
+                               input_gradients);
         }
 }
 
@@ -93,8 +111,9 @@ static void unpool(const msense_geometry *geometry, msense_pooling pooling, cons
  * weights, of x less `centres` and of its square. */
 static void channel_means(msense_matrix rows, const float *centres, const float *weights,
                           float *firsts, float *seconds) {
-    enum { BLOCK = 256 }; /* rows that stay in cache while each vector of channels takes its turn */
+    enum { BLOCK = 32 }; /* rows that stay in cache while each vector of channels takes its turn */
     const size_t width = rows.width;
+    const float share = 1 / (float)rows.rows;
     memset(firsts, 0, width * sizeof *firsts);
     memset(seconds, 0, width * sizeof *seconds);
     for (size_t start = 0; start < rows.rows; start += BLOCK)
@@ -111,8 +130,8 @@ static void channel_means(msense_matrix rows, const float *centres, const float 
                 first += weight;
                 second += weight * x;
             }
-            add_to(firsts + c, first / (float)rows.rows, width - c);
-            add_to(seconds + c, second / (float)rows.rows, width - c);
+            add_to(firsts + c, first * share, width - c);
+            add_to(seconds + c, second * share, width - c);
         }
 }
 

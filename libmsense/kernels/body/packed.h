@@ -1,7 +1,8 @@
-/* The product with a compressed matrix. Weights are decoded in registers, and never stored. */
+/* The product with a compressed matrix. Weights are decoded as they are needed. */
 #pragma once
 #include "kernels/body/decode.h"
 #include "kernels/body/lanes.h"
+#include "kernels/body/multiply.h"
 #include "kernels/body/xnor.h"
 
 /* Many rows share each decoded step of one panel. A single row has nothing to share, and takes
@@ -86,12 +87,58 @@ INLINE void single_rows(msense_decoder decoder, msense_structure structure, cons
 
 INLINE void multiply_steps(msense_decoder decoder, msense_structure structure,
                            const msense_packed *w, const msense_packed_product *p) {
-    const size_t tiled = PACKED_ROWS > 1 ? p->rows.rows / PACKED_ROWS * PACKED_ROWS : 0;
+    /* Several rows that are left over go in a tile with some that were done before. */
+    const size_t rows = p->rows.rows;
+    const size_t rest = rows % PACKED_ROWS;
+    const size_t tiled = PACKED_ROWS == 1 || rows < PACKED_ROWS ? 0 : rest > 2 ? rows : rows - rest;
     for (size_t row = 0; row < tiled; row += PACKED_ROWS)
         for (size_t column = 0; column < w->columns; column += MSENSE_PANEL)
-            packed_tile(decoder, structure, w, p, row, slice_at(w, column), PACKED_ROWS,
-                        PANEL_VECTORS);
+            packed_tile(decoder, structure, w, p, msense_min(row, tiled - PACKED_ROWS),
+                        slice_at(w, column), PACKED_ROWS, PANEL_VECTORS);
     single_rows(decoder, structure, w, p, tiled);
+}
+
+/* Writes some steps of some columns as panels, which are all as wide as a full one. */
+INLINE void decode_part(msense_decoder decoder, const msense_packed *weights, size_t column,
+                        size_t columns, size_t first, size_t steps, float *panels) {
+    const msense_packed w = *weights;
+    for (size_t c = 0; c < columns; c += LANES) {
+        const slice at = slice_at(&w, column + c);
+        float *to = panels + (c - at.lane) * steps + at.lane;
+        vu held = {0};
+        for (size_t step = 0; step < steps; step++)
+            vstore(to + step * MSENSE_PANEL, decoded(decoder, &w, at, first + step, &held));
+    }
+}
+
+static void finish_rows(const msense_packed *w, const msense_packed_product *p, size_t first,
+                        size_t end) {
+    for (size_t row = first; row < end; row++)
+        for (size_t c = 0; c < w->columns; c += LANES)
+            finish_sums(w, p, vload_up_to(p->out + row * w->columns + c, w->columns - c), row, c);
+}
+
+/* Many rows are worth decoding a part of a full matrix for, and taking the plain product. */
+INLINE void multiply_decoded(msense_decoder decoder, const msense_packed *w,
+                             const msense_packed_product *p) {
+    enum { COLUMNS = LANES >= 8 ? TILE_VECTORS * LANES : MSENSE_PANEL };
+    enum { STEPS = MSENSE_DECODED_VECTORS * LANES / COLUMNS };
+    for (size_t first = 0; first < w->depth; first += STEPS)
+        for (size_t column = 0; column < w->columns; column += COLUMNS) {
+            const size_t steps = msense_min(STEPS, w->depth - first);
+            const size_t columns = msense_min(COLUMNS, w->columns - column);
+            decode_part(decoder, w, column, columns, first, steps, p->scratch);
+            multiply(&(msense_product){
+                .rows = p->rows.rows,
+                .depth = steps,
+                .columns = columns,
+                .left = msense_by_rows(p->rows.data + first, w->depth),
+                .right = {p->scratch, MSENSE_PANEL * steps, MSENSE_PANEL, MSENSE_PANEL},
+                .accumulate = first > 0,
+                .out = p->out + column,
+                .out_stride = w->columns});
+        }
+    finish_rows(w, p, 0, p->rows.rows);
 }
 
 /* Scattered weights share no input, so many rows go one to a lane. Writes a panel's sums. */
@@ -131,16 +178,17 @@ static size_t scattered_rows(const msense_packed *w, const msense_packed_product
         for (size_t column = 0; column < w->columns; column += MSENSE_PANEL)
             scattered_panel(w, column, inputs, sums + column);
         scatter_columns(sums, w->columns, p->out + row * w->columns, p->rows.rows - row);
-        for (size_t r = row; r < msense_min(row + LANES, p->rows.rows); r++)
-            for (size_t c = 0; c < w->columns; c += LANES)
-                finish_sums(w, p, vload_up_to(p->out + r * w->columns + c, w->columns - c), r, c);
+        finish_rows(w, p, row, msense_min(row + LANES, p->rows.rows));
     }
     return row;
 }
 
 INLINE void multiply_from(msense_decoder decoder, const msense_packed *w,
                           const msense_packed_product *p) {
-    if (decoder == MSENSE_FROM_HASH || !w->gaps)
+    enum { MANY_ROWS = 3 * PACKED_ROWS };
+    if (msense_decodes_ahead(w, LANES) && p->rows.rows >= MANY_ROWS)
+        multiply_decoded(decoder, w, p);
+    else if (decoder == MSENSE_FROM_HASH || !w->gaps)
         multiply_steps(decoder, MSENSE_FULL, w, p);
     else if (!w->offsets)
         multiply_steps(decoder, MSENSE_BLOCKS, w, p);

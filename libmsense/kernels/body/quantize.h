@@ -1,30 +1,24 @@
 /* Between floats and int8 values. Both directions are exact. */
 #pragma once
-#include "kernels/body/vector.h"
+#include "kernels/body/rounding.h"
 
-INLINE vi rounded(vf x, const msense_rounding *r) {
-    /* Adding 1.5 x 2^23 rounds to the nearest whole number, halves to the even one, and leaves it
-     * in the low bits. */
-    x = vmin(vmax(x, vsplat(r->low)), vsplat(r->high));
-    return (vi)((vu)vbits(x + 0x1.8p23F) + (uint32_t)(r->zero - 0x4b400000));
-}
-
-INLINE void store_bytes_up_to(uint8_t *to, vi values, size_t count) {
-    uint8_t bytes[LANES];
-    vstore_bytes(count >= LANES ? to : bytes, values);
-    if (count < LANES)
-        memcpy(to, bytes, count);
-}
-
-/* Up to a vector of columns, in all rows, so that their multipliers stay in a register. */
+/* Up to `count` vectors of columns, in all rows, so that their multipliers stay in registers. */
 INLINE void quantize_columns(const msense_rounding *r, msense_matrix rows, size_t first,
-                             size_t count, uint8_t *out, size_t out_stride) {
-    vf multiplier = vsplat(r->multiplier);
-    if (r->multipliers)
-        multiplier = vload_up_to(r->multipliers + first, count);
+                             size_t count, size_t left, uint8_t *out, size_t out_stride) {
+    vf multipliers[4];
+    UNROLL
+    for (size_t v = 0; v < count; v++) {
+        multipliers[v] = vsplat(r->multiplier);
+        if (r->multipliers)
+            multipliers[v] = vload_up_to(r->multipliers + first + v * LANES, left);
+    }
     for (size_t row = 0; row < rows.rows; row++) {
-        const vf x = vload_up_to(rows.data + row * rows.width + first, count);
-        store_bytes_up_to(out + row * out_stride + first, rounded(x * multiplier, r), count);
+        vf x[4];
+        UNROLL
+        for (size_t v = 0; v < count; v++)
+            x[v] = vload_up_to(rows.data + row * rows.width + first + v * LANES, left) *
+                   multipliers[v];
+        store_rounded(x, count, left, r, out + row * out_stride + first);
     }
 }
 
@@ -37,13 +31,17 @@ static void quantize(const msense_rounding *limits, msense_matrix rows, uint8_t 
     }
 #endif
     const msense_rounding r = *limits;
+    if (!r.multipliers && out_stride == rows.width) /* so they may as well be one row */
+        rows = (msense_matrix){rows.data, 1, rows.rows * rows.width};
     size_t i = 0;
+    for (; LANES > 2 && i + 4 * (size_t)LANES <= rows.width; i += 4 * (size_t)LANES)
+        quantize_columns(&r, rows, i, 4, LANES, out, out_stride);
     for (; rows.rows == 1 && i + LANES <= rows.width; i += LANES) /* without the inner loop */
-        quantize_columns(&r, (msense_matrix){rows.data, 1, rows.width}, i, LANES, out, 0);
+        quantize_columns(&r, (msense_matrix){rows.data, 1, rows.width}, i, 1, LANES, out, 0);
     for (; i + LANES <= rows.width; i += LANES)
-        quantize_columns(&r, rows, i, LANES, out, out_stride);
+        quantize_columns(&r, rows, i, 1, LANES, out, out_stride);
     if (i < rows.width)
-        quantize_columns(&r, rows, i, rows.width - i, out, out_stride);
+        quantize_columns(&r, rows, i, 1, rows.width - i, out, out_stride);
 }
 
 INLINE vf real(const uint8_t *values, int32_t zero, float scale) {

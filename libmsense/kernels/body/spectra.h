@@ -62,13 +62,15 @@ static void stft(const msense_spectrum *spectrum, msense_runs runs, bool power, 
 static void add_powers(const msense_spectrum *spectrum, msense_runs runs, float *sums,
                        void *scratch) {
     const fft_buffers buffers = fft_buffers_in(&spectrum->fft, scratch);
+    const size_t bins = spectrum->fft.length / 2 + 1;
+    const size_t stride = msense_sums_stride(runs.channels, LANES);
     for (size_t first = 0; first < runs.count * runs.channels; first += LANES) {
         gather_tapered(spectrum, runs, first, true, (vf *)buffers.signal);
         power_spectrum(&spectrum->fft, buffers);
         for (lane_group g = group_at(runs, first, 0); g.count > 0;
              g = group_at(runs, first, g.lane + g.count))
-            for (size_t bin = 0; bin <= spectrum->fft.length / 2; bin++) {
-                float *sum = sums + bin * msense_sums_stride(runs.channels, LANES) + g.channel;
+            for (size_t bin = 0; bin < bins; bin++) {
+                float *sum = sums + bin * stride + g.channel;
                 const vf power =
                     vload_up_to((float *)buffers.signal + bin * LANES + g.lane, g.count);
                 vstore_up_to(sum, vload_up_to(sum, g.count) + power, g.count);

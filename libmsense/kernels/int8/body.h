@@ -11,6 +11,7 @@
  * It may also define:
  *
  *     OWN_SUMS               if it has its own first_sums and store_sums
+ *     ROUNDS                 if it has included body/rounding.h, with floats as wide as its sums
  *     UNROLL_DEPTH           a pragma for the innermost loop
  *     WEIGHT_ALIGNMENT, load_aligned_weights  a quicker load, for strips of several vectors
  */
@@ -40,20 +41,45 @@ INLINE sums first_sums(const msense_int8_product *p, size_t column, size_t count
 }
 
 INLINE void store_sums(sums total, float *out, size_t count) {
-    const int_lanes lanes = {total};
+    const int_lanes parts = {total};
     for (size_t i = 0; i < count; i++)
-        out[i] = (float)(int32_t)lanes.lane[i];
+        out[i] = (float)(int32_t)parts.lane[i];
 }
 
 #endif
 
+#if defined(ROUNDS)
+/* As store_rounded, for the columns from `column` on. */
+INLINE void round_sums(const sums *totals, size_t count, size_t left, const msense_rounding *r,
+                       size_t column, uint8_t *to) {
+    vf x[4];
+    UNROLL
+    for (size_t v = 0; v < count; v++)
+        x[v] = VCONVERT((vi)totals[v], vf) * vload_up_to(r->multipliers + column + v * LANES, left);
+    store_rounded(x, count, left, r, to);
+}
+#endif
+
+/* Of one row: several whole vectors, or one with `left` columns. */
+INLINE void finish_sums(const msense_int8_product *p, const sums *totals, size_t count, size_t left,
+                        size_t row, size_t column) {
+#if defined(ROUNDS)
+    round_sums(totals, count, left, &p->rounding, column,
+               p->bytes + row * p->bytes_stride + column);
+#else
+    UNROLL
+    for (size_t v = 0; v < count; v++)
+        store_sums(totals[v], p->out + row * p->columns + column + v * LANES, left);
+#endif
+}
+
 /* Out of line, like the strips below, so that the tiles have the registers to themselves. */
-static __attribute__((noinline)) void store_narrow(const sums *totals, size_t rows, size_t vectors,
-                                                   float *out, size_t count, size_t stride) {
-    for (size_t r = 0; r < rows; r++)
-        for (size_t v = 0; v < vectors; v++)
-            store_sums(*totals++, out + r * stride + v * LANES,
-                       msense_min(LANES, count - v * LANES));
+static __attribute__((noinline)) void store_narrow(const msense_int8_product *p, const sums *totals,
+                                                   size_t row, size_t column, size_t rows,
+                                                   size_t vectors) {
+    for (size_t r = row; r < row + rows; r++)
+        for (size_t c = column; c < column + vectors * LANES; c += LANES)
+            finish_sums(p, totals++, 1, msense_min(LANES, p->columns - c), r, c);
 }
 
 /* `step` is the bytes of four rows of these columns' panel. */
@@ -95,20 +121,18 @@ INLINE void multiply_tile(const msense_int8_product *p, size_t row, size_t colum
             }
         }
     }
-    float *out = p->out + row * p->columns + column;
-    const size_t columns = p->columns;
-    if (columns - column < vectors * LANES) {
+    if (p->columns - column < vectors * LANES) {
         sums copies[TALL_ROWS * TILE_VECTORS];
         UNROLL
         for (size_t i = 0; i < rows * vectors; i++)
             copies[i] = totals[i / vectors][i % vectors];
-        store_narrow(copies, rows, vectors, out, columns - column, columns);
+        store_narrow(p, copies, row, column, rows, vectors);
         return;
     }
+    const msense_int8_product own = *p; /* which no store can change */
     UNROLL
-    for (size_t i = 0; i < rows * vectors; i++)
-        store_sums(totals[i / vectors][i % vectors],
-                   out + i / vectors * columns + i % vectors * LANES, LANES);
+    for (size_t r = 0; r < rows; r++)
+        finish_sums(&own, totals[r], vectors, LANES, row + r, column);
 }
 
 /* All rows, for as many strips of `vectors` as fit before `end`. Returns the column after them. */

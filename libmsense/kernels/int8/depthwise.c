@@ -1,6 +1,16 @@
 /* Depthwise int8 convolution in integers, for the cores on which floats would be much slower. */
 #include "kernels/isa/common.h"
 
+bool msense_sums_are_exact(const msense_geometry *geometry, const int32_t *bias) {
+    const uint64_t reach = (uint64_t)geometry->height.kernel * geometry->width.kernel * 255 * 128;
+    if (reach >= 1 << 23)
+        return false;
+    uint32_t shifted = 0;
+    for (size_t c = 0; c < geometry->channels; c++)
+        shifted |= (uint32_t)bias[c] + (1 << 23);
+    return shifted < 1 << 24;
+}
+
 #if defined(MSENSE_HVX) || defined(MSENSE_SOFT_FLOAT)
 
 typedef struct kernel_taps {
@@ -58,29 +68,18 @@ INLINE void convolve_channels(const kernel_taps *taps, const uint8_t *corner,
 
 #endif
 
-/* Whether the float kernel's sums stay below 2^24, where they are exact and so equal to these. */
-static bool is_exact(const msense_geometry *g, const int32_t *bias) {
-    const uint64_t reach = (uint64_t)g->height.kernel * g->width.kernel * 255 * 128;
-    if (reach >= 1 << 23)
-        return false;
-    uint32_t shifted = 0;
-    for (size_t c = 0; c < g->channels; c++)
-        shifted |= (uint32_t)bias[c] + (1 << 23);
-    return shifted < 1 << 24;
-}
-
-bool msense_int8_depthwise(const msense_tile *tile, int32_t zero, const uint8_t *weights,
-                           const int32_t *bias, float *out) {
+bool msense_int8_depthwise(const msense_int8_filtering *filtering, float *out) {
+    const msense_tile *tile = filtering->tile;
     const msense_geometry g = *tile->geometry;
-    if (!is_exact(&g, bias))
-        return false;
+    const uint8_t *weights = filtering->weights;
+    const int32_t *bias = filtering->bias;
     const size_t line_size = tile->input_columns * g.channels;
     const kernel_taps taps = {g.height.kernel,
                               g.width.kernel,
                               g.height.dilation * line_size,
                               (size_t)g.width.dilation * g.channels,
                               g.channels,
-                              zero};
+                              filtering->zero};
     for (size_t line = 0; line < tile->lines; line++)
         for (size_t column = 0; column < tile->columns; column++, out += g.channels) {
             const uint8_t *corner = (const uint8_t *)tile->input +

@@ -5,8 +5,13 @@
 
 TARGET_BEGIN("avx512f,avx512bw,avx512dq,avx512vl,avx512vnni")
 
+#include "kernels/isa/avx512.h"
+
+#include "kernels/body/rounding.h"
+
 #define MULTIPLY_INT8 msense_int8_vnni
-#define LANES 16
+#define FILTER_INT8 msense_filter_vnni
+#define ROUNDS
 #define TILE_ROWS 6
 #define TILE_VECTORS 4
 #define INPUT_SHIFT 0
@@ -24,7 +29,24 @@ INLINE sums dot(sums total, inputs x, weights w) {
     return total;
 }
 
+/* Unpacking works within 128 bits, so the bytes are first dealt out to those parts. */
+INLINE void interleave(vi a, vi b, vi c, vi d, float *out) {
+    const __m512i deal = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+    __m512i x[] = {(__m512i)a, (__m512i)b, (__m512i)c, (__m512i)d};
+    UNROLL
+    for (size_t i = 0; i < 4; i++)
+        x[i] = _mm512_permutexvar_epi32(deal, x[i]);
+    const __m512i pairs[] = {_mm512_unpacklo_epi8(x[0], x[1]), _mm512_unpacklo_epi8(x[2], x[3]),
+                             _mm512_unpackhi_epi8(x[0], x[1]), _mm512_unpackhi_epi8(x[2], x[3])};
+    UNROLL
+    for (size_t i = 0; i < 4; i += 2) {
+        vstore(out + i * LANES, (vf)_mm512_unpacklo_epi16(pairs[i], pairs[i + 1]));
+        vstore(out + (i + 1) * LANES, (vf)_mm512_unpackhi_epi16(pairs[i], pairs[i + 1]));
+    }
+}
+
 #include "kernels/int8/body.h"
+#include "kernels/int8/filter.h"
 
 TARGET_END
 #endif

@@ -6,14 +6,57 @@ extern "C" {
 
 namespace {
 
-std::vector<msense_int8_kernel *> variants() {
-    std::vector<msense_int8_kernel *> all;
+std::vector<msense_int8_variant> variants() {
+    std::vector<msense_int8_variant> all;
     for (const msense_simd level : available_simd())
-        all.push_back(msense_int8_kernel_for(level));
+        all.push_back(msense_int8_variant_for(level));
 #ifdef __aarch64__
-    all.push_back(msense_int8_neon); // which sdot hides
+    all.push_back({msense_int8_neon, false, nullptr}); // which sdot hides
+#else
+    if (msense_simd_available(MSENSE_SIMD_AVX2))
+        all.push_back({msense_int8_avx2, false, nullptr}); // which VNNI hides
 #endif
     return all;
+}
+
+// With multipliers that leave about half of the sums within the limits.
+struct Rounder {
+    Floats multipliers;
+    msense_rounding rounding;
+
+    Rounder(size_t columns, size_t depth)
+        : multipliers(noise(columns, 0.02F / std::sqrt(static_cast<float>(depth)))),
+          rounding{multipliers.data(), 0, -101, 154, 101} {}
+
+    std::vector<uint8_t> bytes_of(const Doubles &sums) const {
+        std::vector<uint8_t> bytes;
+        for (size_t i = 0; i < sums.size(); i++) {
+            const float real = static_cast<float>(sums[i]) * multipliers[i % multipliers.size()];
+            bytes.push_back(static_cast<uint8_t>(std::clamp(std::rint(real), -101.F, 154.F) + 101));
+        }
+        return bytes;
+    }
+};
+
+// Of bytes that are `zero` where the value is 0, and of weights with 128 added.
+Doubles depthwise_sums(const msense_int8_filtering &f) {
+    const msense_geometry &g = *f.tile->geometry;
+    const auto *input = static_cast<const uint8_t *>(f.tile->input);
+    Doubles sums;
+    for (size_t pixel = 0; pixel < f.tile->lines * f.tile->columns; pixel++)
+        for (size_t c = 0; c < g.channels; c++) {
+            double sum = f.bias[c];
+            for (size_t tap = 0; tap < size_t{g.height.kernel} * g.width.kernel; tap++) {
+                const size_t y = pixel / f.tile->columns * g.height.stride +
+                                 tap / g.width.kernel * g.height.dilation;
+                const size_t x = pixel % f.tile->columns * g.width.stride +
+                                 tap % g.width.kernel * g.width.dilation;
+                sum += (input[(y * f.tile->input_columns + x) * g.channels + c] - f.zero) *
+                       (f.weights[tap * g.channels + c] - 128);
+            }
+            sums.push_back(sum);
+        }
+    return sums;
 }
 
 } // namespace
@@ -39,12 +82,73 @@ TEST(Int8, EveryVariantGivesTheExactSumsEvenAtTheExtremes) {
                 for (size_t r = 0; r < rows; r++)
                     expected[r * columns + c] += (left[4 * r * quads + k] - zero) * weight;
             }
-        for (msense_int8_kernel *multiply : variants()) {
+        const Rounder rounder(columns, 4 * quads);
+        for (const msense_int8_variant &variant : variants()) {
             Floats out(expected.size());
+            std::vector<uint8_t> bytes(expected.size());
             const msense_int8_product product = {
                 rows,           quads,       columns,     left.data(), 4 * quads, zero,
-                weights.data(), sums.data(), bias.data(), out.data(),  nullptr};
-            multiply(&product);
+                weights.data(), sums.data(), bias.data(), out.data(),  nullptr,   rounder.rounding,
+                bytes.data(),   columns};
+            variant.multiply(&product);
+            if (variant.rounds)
+                EXPECT_EQ(bytes, rounder.bytes_of(expected));
+            else
+                expect_close(out, expected, 0);
+        }
+    }
+}
+
+TEST(Int8, DepthwiseKernelsGiveTheExactSumsForAnyGeometry) {
+    std::mt19937 engine(2);
+    const auto up_to = [&](uint32_t most) { return static_cast<uint32_t>(1 + engine() % most); };
+    for (uint32_t channels = 1; channels < 150; channels += 1 + channels / 12) {
+        msense_geometry g = {{0, up_to(5), up_to(2), up_to(2), 0, 0},
+                             {0, up_to(9), up_to(3), up_to(3), 0, 0},
+                             channels};
+        if (channels % 2 == 0)
+            g.height.kernel = g.width.kernel = 3;
+        msense_tile tile = {&g, up_to(3), up_to(5), 0, nullptr};
+        tile.input_columns = (tile.columns - 1) * g.width.stride + msense_axis_reach(&g.width);
+        const size_t line = tile.input_columns * channels;
+        const size_t inputs = msense_tile_lines(&tile) * line;
+        const size_t taps = size_t{g.height.kernel} * g.width.kernel;
+        std::vector<uint8_t> input(inputs + line + MSENSE_TILE_SLACK);
+        std::vector<uint8_t> weights(taps * channels + MSENSE_INT8_PADDING);
+        std::vector<int32_t> bias(channels);
+        std::ranges::generate(input, [&] { return engine(); });
+        std::ranges::generate(weights, [&] { return engine(); });
+        std::ranges::generate(bias, [&] { return static_cast<int32_t>(up_to(9999)) - 5000; });
+        tile.input = input.data();
+
+        const Rounder rounder(channels, taps);
+        Floats float_input(inputs + MSENSE_QUAD_SLACK / 4);
+        Floats float_weights((taps + 1) * channels + MSENSE_QUAD_SLACK / 4);
+        std::vector<uint8_t> bytes(tile.lines * tile.columns * channels);
+        const msense_int8_filtering filtering = {&tile,
+                                                 static_cast<int32_t>(up_to(255)),
+                                                 weights.data(),
+                                                 bias.data(),
+                                                 rounder.rounding,
+                                                 bytes.data(),
+                                                 float_input.data(),
+                                                 float_weights.data()};
+        const Doubles expected = depthwise_sums(filtering);
+        for (const msense_simd level : available_simd()) {
+            if (msense_int8_filter *filter = msense_int8_variant_for(level).filter) {
+                std::ranges::fill(bytes, 0);
+                filter(&filtering);
+                EXPECT_EQ(bytes, rounder.bytes_of(expected)) << msense_simd_name(level);
+            }
+            const msense_kernels *kernels = nullptr;
+            ASSERT_OK(msense_find_kernels(level, &kernels, &error));
+            kernels->dequantize(input.data(), inputs, filtering.zero, 1, float_input.data());
+            kernels->dequantize(weights.data(), taps * channels, 128, 1, float_weights.data());
+            msense_tile floats = tile;
+            floats.input = float_input.data();
+            Floats out(expected.size());
+            kernels->depthwise(&floats, float_weights.data(),
+                               Floats(bias.begin(), bias.end()).data(), false, out.data());
             expect_close(out, expected, 0);
         }
     }

@@ -46,14 +46,16 @@ void check(msense_simd simd, const Model &layer, const msense_weights_config &co
     msense_read_weights(stage.kind->weights(&stage, 0), weights.data());
     const auto *bias = static_cast<const float *>(stage.table[1].data);
 
-    const Floats rows = noise(19 * depth);
+    const Floats rows = noise(29 * depth);
     const Floats out = run(model, rows, simd);
     expect_close(out,
                  product_of(config.coding == MSENSE_XNOR ? as_signs(rows, depth) : rows, weights,
                             {bias, bias + stage.out.width}),
                  1e-4);
-    const Floats alone = run(model, {rows.begin(), rows.begin() + std::ptrdiff_t(depth)}, simd);
-    EXPECT_TRUE(same_bits(alone, {out.begin(), out.begin() + stage.out.width}));
+    for (const std::ptrdiff_t few : {1, 11}) // which each take another way
+        EXPECT_TRUE(
+            same_bits(run(model, {rows.begin(), rows.begin() + few * std::ptrdiff_t(depth)}, simd),
+                      {out.begin(), out.begin() + few * stage.out.width}));
 }
 
 } // namespace

@@ -69,3 +69,18 @@ TEST_P(TrainingKernels, PickTheBestPairThatCanMove) {
         EXPECT_NEAR(gap, std::ranges::max(drops), 1e-5);
     }
 }
+
+TEST_P(TrainingKernels, AddMultiplesOfRowsExactlyAndWithinTheirWidth) {
+    for (size_t width = 1; width < 75; width += 3) {
+        const Floats values = noise(4 * (width + 1));
+        const Doubles rows(values.begin(), values.end());
+        const double factors[] = {0.5, -3, 7};
+        Doubles to(width + 1, 1);
+        Doubles expected = to;
+        for (size_t i = 0; i < 3 * width; i++)
+            expected[i % width] +=
+                rows[1 + i / width * (width + 1) + i % width] * factors[i / width];
+        kernels->training->add_multiples(to.data(), factors, {&rows[1], 3, width, width + 1});
+        EXPECT_EQ(to, expected);
+    }
+}
