@@ -186,12 +186,22 @@ static void end_sliding_windows(msense_stream *stream) {
             msense_clear_station(&stream->stations[value]);
 }
 
+/* A value that only repeats the input is as finite as that was found to be. */
+static bool is_computed(const msense_model *model, size_t value) {
+    for (; value > 0; value = model->stages[value - 1].input[0]) {
+        const uint32_t id = model->stages[value - 1].kind->id;
+        if (id != MSENSE_FRAMES_ID && id != MSENSE_WINDOWS_ID && id != MSENSE_STACK_ID)
+            return true;
+    }
+    return false;
+}
+
 static msense_status deliver(const msense_stream *stream, size_t value, size_t output,
                              msense_sink sink, msense_error *error) {
     const msense_model *model = stream->model;
     const msense_station *station = &stream->stations[value];
     const size_t width = msense_shape_of(model, value)->width;
-    if (output < model->output_count &&
+    if (output < model->output_count && is_computed(model, value) &&
         !stream->kernels->all_finite(station->flow.data, station->flow.rows * width))
         return MSENSE_FAIL(error, MSENSE_BAD_INPUT,
                            "the input is too large for float32: the output \"%s\" overflowed",

@@ -80,15 +80,20 @@ TEST(Compression, SurvivesTheFailureOfEachAllocation) {
 }
 
 TEST(Compression, FindsEigenvectors) {
+    const msense_kernels *kernels = nullptr;
+    ASSERT_OK(msense_find_kernels(MSENSE_SIMD_BEST, &kernels, &error));
     for (const size_t n : {1, 2, 3, 17, 60})
         for (const size_t rank : {size_t{0}, size_t{1}, 2 * n}) {
             const Floats factors = noise(rank * n);
             Doubles gram(n * n);
             for (size_t i = 0; i < rank * n * n; i++)
                 gram[i % (n * n)] += double{factors[i / n]} * factors[i / (n * n) * n + i % n];
-            Doubles spent = gram;
+            const size_t stride = msense_eigen_stride(n);
+            Doubles spent(n * stride);
+            for (size_t i = 0; i < n * n; i++)
+                spent[i / n * stride + i % n] = gram[i];
             msense_pool pool = {msense_heap(), nullptr, false};
-            msense_eigen eigen = {n, spent.data(), nullptr, nullptr, nullptr, 0};
+            msense_eigen eigen = {kernels->training, n, spent.data(), nullptr, nullptr, nullptr, 0};
             ASSERT_OK(msense_find_eigenvalues(&eigen, &pool, &error));
             const Doubles values(eigen.values, eigen.values + n);
             Doubles columns(n * n + n);
