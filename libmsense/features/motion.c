@@ -23,9 +23,9 @@ static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes
 static size_t run(const msense_call *call) {
     const size_t vectors = call->stage->in[0].width / 3;
     const size_t rows = call->rows;
-    const float *in = call->in[0];
+    const float *restrict in = call->in[0];
     float *lengths = call->scratch;
-    float *out = call->out;
+    float *restrict out = call->out;
     call->kernels->measure(in, rows * vectors, lengths);
     if (call->stage->setting[DIRECTIONS].count) {
         for (size_t i = 0; i < 3 * rows * vectors; i++)
@@ -33,10 +33,11 @@ static size_t run(const msense_call *call) {
         return rows;
     }
     for (size_t v = 0; v < vectors; v++)
-        for (size_t row = 0; row < rows; row++) {
-            __builtin_memcpy(out + 4 * row * vectors + 3 * v, in + 3 * (row * vectors + v),
-                             3 * sizeof *out);
-            out[(4 * row + 3) * vectors + v] = lengths[row * vectors + v];
+        for (size_t i = v; i < rows * vectors; i += vectors) {
+            float *row = out + 4 * (i - v);
+            for (size_t axis = 0; axis < 3; axis++)
+                row[3 * v + axis] = in[3 * i + axis];
+            row[3 * vectors + v] = lengths[i];
         }
     return rows;
 }

@@ -98,7 +98,8 @@ void msense_quantize_hvx(const msense_rounding *rounding, msense_matrix rows, ui
 bool msense_sums_are_exact(const msense_geometry *geometry, const int32_t *bias);
 
 /* Writes the sums of a filtering as floats, and returns true where the core has such a kernel. */
-#if defined(MSENSE_HVX) || defined(MSENSE_SOFT_FLOAT)
+#if defined(MSENSE_PAIRS) || defined(MSENSE_SOFT_FLOAT)
+#define MSENSE_INTEGER_DEPTHWISE
 bool msense_int8_depthwise(const msense_int8_filtering *filtering, float *out);
 #else
 #define msense_int8_depthwise(...) false

@@ -26,6 +26,35 @@ static void unpatch(const msense_tile *tile, const msense_patching *patching, co
         }
 }
 
+/* A few taps of a depthwise kernel, whose weights or their gradients stay in registers while all
+ * pixels pass. */
+enum { MOST_TAPS = 9 };
+typedef struct tap_group {
+    size_t first;
+    size_t count;              /* 9, 5, 3 or 1; 0 after the last group */
+    size_t offsets[MOST_TAPS]; /* in the tile's input */
+} tap_group;
+
+static tap_group taps_from(const msense_tile *tile, size_t first) {
+    const msense_geometry *g = tile->geometry;
+    const size_t left = (size_t)g->height.kernel * g->width.kernel - first;
+    tap_group taps = {first, left >= 9 ? 9 : left >= 5 ? 5 : left >= 3 ? 3 : left > 0, {0}};
+    for (size_t i = 0; i < taps.count; i++) {
+        const uint32_t tap = (uint32_t)(first + i);
+        taps.offsets[i] = (tap / g->width.kernel * g->height.dilation * tile->input_columns +
+                           tap % g->width.kernel * g->width.dilation) *
+                          g->channels;
+    }
+    return taps;
+}
+
+/* Calls a function that takes the number of taps as its first argument, and needs it constant. */
+#define WITH_TAP_COUNT(function, count, ...)                                                       \
+    ((count) == 9   ? function(9, __VA_ARGS__)                                                     \
+     : (count) == 5 ? function(5, __VA_ARGS__)                                                     \
+     : (count) == 3 ? function(3, __VA_ARGS__)                                                     \
+                    : function(1, __VA_ARGS__))
+
 /* For the channels from `c` on: adds to the gradients of those taps, or else to the input's. */
 INLINE void taps_back(size_t count, const msense_tile *tile, const tap_group *taps, size_t c,
                       const float *gradients, const float *weights, float *out) {

@@ -44,104 +44,104 @@ static void patches(const msense_tile *tile, const msense_patching *patching, vo
     }
 }
 
-/* A few taps of a depthwise kernel, whose weights stay in registers while all pixels pass. */
-enum { MOST_TAPS = 9 };
-typedef struct tap_group {
-    size_t first;
-    size_t count;              /* 9, 5, 3 or 1; 0 after the last group */
-    size_t offsets[MOST_TAPS]; /* in the tile's input */
-} tap_group;
-
-static tap_group taps_from(const msense_tile *tile, size_t first) {
+/* `count` neighbouring pixels, for the channels from `channel` on. */
+INLINE void depthwise_pixels(const msense_tile *tile, const float *corner, const float *weights,
+                             vf bias, vf least, size_t left, float *out, size_t count) {
     const msense_geometry *g = tile->geometry;
-    const size_t left = (size_t)g->height.kernel * g->width.kernel - first;
-    tap_group taps = {first, left >= 9 ? 9 : left >= 5 ? 5 : left >= 3 ? 3 : left > 0, {0}};
-    for (size_t i = 0; i < taps.count; i++) {
-        const uint32_t tap = (uint32_t)(first + i);
-        taps.offsets[i] = (tap / g->width.kernel * g->height.dilation * tile->input_columns +
-                           tap % g->width.kernel * g->width.dilation) *
-                          g->channels;
-    }
-    return taps;
-}
-
-/* Calls a function that takes the number of taps as its first argument, and needs it constant. */
-#define WITH_TAP_COUNT(function, count, ...)                                                       \
-    ((count) == 9   ? function(9, __VA_ARGS__)                                                     \
-     : (count) == 5 ? function(5, __VA_ARGS__)                                                     \
-     : (count) == 3 ? function(3, __VA_ARGS__)                                                     \
-                    : function(1, __VA_ARGS__))
-
-/* In threes, so that few products wait for each other. */
-INLINE vf weighted(vf sum, const vf *x, const vf *weights, size_t count) {
+    const size_t channels = g->channels;
+    const size_t pixel_step = g->width.stride * channels;
+    vf sums[8];
     UNROLL
-    for (size_t i = 0; i < count; i += 3) {
-        vf part = x[i] * weights[i];
-        UNROLL
-        for (size_t j = i + 1; j < i + 3; j++)
-            if (j < count)
-                part = vfma(x[j], weights[j], part);
-        sum += part;
-    }
-    return sum;
-}
-
-/* For the channels from `c` on. Sums start from the bias, or without one from `out`. Where a kernel
- * `slides`, two of each three inputs are in registers from the pixel before. */
-INLINE void add_taps(size_t count, bool slides, const msense_tile *tile, const tap_group *taps,
-                     size_t c, const float *weights, const float *bias, vf least, float *out) {
-    const msense_geometry g = *tile->geometry;
-    const size_t left = g.channels - c;
-    const size_t step = (size_t)g.width.stride * g.channels;
-    const size_t line_step = g.height.stride * tile->input_columns * g.channels;
-    vf own[MOST_TAPS];
-    size_t offsets[MOST_TAPS];
-    UNROLL
-    for (size_t i = 0; i < count; i++) {
-        own[i] = vload(weights + (taps->first + i) * g.channels + c);
-        offsets[i] = taps->offsets[i];
-    }
-    const float *corner = (const float *)tile->input + c;
-    const float *start = bias ? bias + c : out + c;
-    const size_t start_step = bias ? 0 : g.channels;
-    out += c;
-    for (size_t lines = tile->lines, columns = tile->columns; lines > 0;
-         lines--, corner += line_step) {
-        const float *in = corner;
-        vf x[MOST_TAPS + 1];
-        UNROLL
-        for (size_t i = 0; i < count; i++)
-            if (slides && i % 3 < 2)
-                x[i + 1] = vload(in + offsets[i]);
-        NO_UNROLL
-        for (size_t n = columns; n > 0; n--, in += step, start += start_step, out += g.channels) {
+    for (size_t i = 0; i < count; i++)
+        sums[i] = bias;
+    for (size_t y = 0; y < g->height.kernel;
+         y++, corner += g->height.dilation * tile->input_columns * channels)
+        for (size_t x = 0; x < g->width.kernel; x++, weights += channels) {
+            const vf weight = vload(weights);
             UNROLL
             for (size_t i = 0; i < count; i++)
-                if (slides && i % 3 < 2)
-                    x[i] = x[i + 1];
-                else
-                    x[i] = vload(in + offsets[i]);
-            vstore_up_to(out, vmax(least, weighted(vload_up_to(start, left), x, own, count)), left);
+                sums[i] = vfma(vload(corner + x * g->width.dilation * channels + i * pixel_step),
+                               weight, sums[i]);
+        }
+    UNROLL
+    for (size_t i = 0; i < count; i++)
+        vstore_up_to(out + i * channels, vmax(least, sums[i]), left);
+}
+
+/* The usual kernel of 3 x 3, moving a tap at a time, for the channels from `c` on. Its weights stay
+ * in registers, and so do the six inputs that a pixel shares with the one before. */
+INLINE void slide_kernel(const msense_tile *tile, size_t c, const float *weights, vf bias, vf least,
+                         float *out) {
+    const msense_tile t = *tile;
+    const msense_geometry g = *t.geometry;
+    const size_t step = (size_t)g.width.stride * g.channels;
+    const size_t line_size = t.input_columns * g.channels;
+    const size_t down = g.height.dilation * line_size;
+    vf own[9];
+    UNROLL
+    for (size_t i = 0; i < 9; i++)
+        own[i] = vload(weights + i * g.channels + c);
+    for (size_t line = 0; line < t.lines; line++) {
+        const float *in = (const float *)t.input + line * g.height.stride * line_size + c;
+        vf x[3][3];
+        UNROLL
+        for (size_t i = 0; i < 6; i++)
+            x[i / 2][1 + i % 2] = vload(in + i / 2 * down + i % 2 * step);
+        NO_UNROLL
+        for (size_t n = t.columns; n > 0; n--, in += step, out += g.channels) {
+            vf sum = bias;
+            UNROLL
+            for (size_t y = 0; y < 3; y++) {
+                x[y][0] = x[y][1];
+                x[y][1] = x[y][2];
+                x[y][2] = vload(in + y * down + 2 * step);
+                UNROLL
+                for (size_t i = 0; i < 3; i++)
+                    sum = vfma(x[y][i], own[3 * y + i], sum);
+            }
+            vstore_up_to(out + c, vmax(least, sum), g.channels - c);
         }
     }
 }
 
 static void depthwise(const msense_tile *tile, const float *weights, const float *bias,
                       bool rectify, float *out) {
+    enum { MANY = 8, SOME = 5 };
+    const vf least = vsplat(rectify ? 0 : -INFINITY);
     const msense_geometry *g = tile->geometry;
-    const bool slides =
-        REGISTERS >= 32 && g->width.kernel == 3 && g->width.stride == g->width.dilation;
-    for (tap_group taps = taps_from(tile, 0); taps.count > 0;
-         taps = taps_from(tile, taps.first + taps.count), bias = NULL) {
-        const bool last = taps.first + taps.count == (size_t)g->height.kernel * g->width.kernel;
-        const vf least = vsplat(rectify && last ? 0 : -INFINITY);
-        for (size_t c = 0; c < g->channels; c += LANES)
-            if (LANES > 2 && slides && taps.count == MOST_TAPS)
-                add_taps(MOST_TAPS, true, tile, &taps, c, weights, bias, least, out);
-            else
-                WITH_TAP_COUNT(add_taps, taps.count, false, tile, &taps, c, weights, bias, least,
-                               out);
+    const size_t channels = g->channels;
+    if (LANES > 2 && REGISTERS >= 32 && g->height.kernel == 3 && g->width.kernel == 3 &&
+        g->width.stride == g->width.dilation) {
+        for (size_t c = 0; c < channels; c += LANES)
+            slide_kernel(tile, c, weights, vload_up_to(bias + c, channels - c), least, out);
+        return;
     }
+    for (size_t line = 0; line < tile->lines; line++)
+        for (size_t column = 0; column < tile->columns;) {
+            const size_t rest = tile->columns - column;
+            const size_t count = rest >= MANY ? MANY : rest >= SOME ? SOME : msense_min(rest, 2);
+            const float *corner =
+                (const float *)tile->input +
+                (line * g->height.stride * tile->input_columns + column * g->width.stride) *
+                    channels;
+            for (size_t c = 0; c < channels; c += LANES) {
+                const vf start = vload_up_to(bias + c, channels - c);
+                if (count == MANY)
+                    depthwise_pixels(tile, corner + c, weights + c, start, least, channels - c,
+                                     out + c, MANY);
+                else if (count == SOME)
+                    depthwise_pixels(tile, corner + c, weights + c, start, least, channels - c,
+                                     out + c, SOME);
+                else if (count == 2)
+                    depthwise_pixels(tile, corner + c, weights + c, start, least, channels - c,
+                                     out + c, 2);
+                else
+                    depthwise_pixels(tile, corner + c, weights + c, start, least, channels - c,
+                                     out + c, 1);
+            }
+            column += count;
+            out += count * channels;
+        }
 }
 
 /* The inputs under a pooling kernel along one axis, which has no dilation. */

@@ -130,13 +130,14 @@ static void resample(const msense_polyphase *filter, size_t phase, const float *
     size_t first = msense_resamples_in_tiles(LANES)
                        ? resample_tiles(filter, phase, in, count, out, scratch)
                        : 0;
+    const msense_polyphase f = *filter; /* which no store can change */
     const cursor step = cursor_at(filter, 0, 1);
     for (cursor at = cursor_at(filter, phase, first); first < count; first += LANES) {
         vf sums[LANES] = {0};
+        NO_UNROLL
         for (size_t i = 0; i < msense_min(LANES, count - first); i++) {
-            sums[i] = partial_sums(in + at.start, filter->taps + at.phase * filter->length,
-                                   filter->length);
-            at = stepped(at, step, filter->up);
+            sums[i] = partial_sums(in + at.start, f.taps + at.phase * f.length, f.length);
+            at = stepped(at, step, f.up);
         }
         vstore_up_to(out + first, fold_lanes(sums), count - first);
     }

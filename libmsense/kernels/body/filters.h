@@ -10,9 +10,10 @@ enum { MOST_SECTIONS = LANES <= 2 ? 2 : 4, LAG = LANES > 2 };
 enum { ZEROING_INTERVAL = 32 };
 #define TINY_STATE 1e-20F
 
-INLINE void zero_tiny(vf *state) {
-    state[0] = vselect(vabs(state[0]) < TINY_STATE, vsplat(0), state[0]);
-    state[1] = vselect(vabs(state[1]) < TINY_STATE, vsplat(0), state[1]);
+INLINE void zero_tiny(vf *state, size_t sections) {
+    UNROLL
+    for (size_t i = 0; i < 2 * sections; i++)
+        state[i] = vselect(vabs(state[i]) < TINY_STATE, vsplat(0), state[i]);
 }
 
 INLINE vf through_section(const msense_section *section, vf x, vf *state) {
@@ -46,8 +47,9 @@ INLINE void run_sections(const msense_cascade *cascade, size_t first, size_t cou
             if (LAG > 0 && row >= rows.rows)
                 continue;
             const ptrdiff_t place = (ptrdiff_t)column + (ptrdiff_t)row * stride;
-            if (__builtin_expect((position + row) % ZEROING_INTERVAL == 0, false))
-                zero_tiny(&state[2 * i]);
+            if ((LAG > 0 || i == 0) &&
+                __builtin_expect((position + row) % ZEROING_INTERVAL == 0, false))
+                zero_tiny(&state[2 * i], LAG > 0 ? 1 : count);
             const vf x = i > 0 ? signals[i - 1] : vload_up_to(rows.data + place, left);
             signals[i] = through_section(&sections[i], x, &state[2 * i]);
             if (i == count - 1)

@@ -1,4 +1,4 @@
-/* Depthwise int8 convolution in integers, for the cores on which floats would be much slower. */
+/* Depthwise int8 convolution in integers, for the cores without vectors of floats. */
 #include "kernels/isa/common.h"
 
 bool msense_sums_are_exact(const msense_geometry *geometry, const int32_t *bias) {
@@ -11,7 +11,7 @@ bool msense_sums_are_exact(const msense_geometry *geometry, const int32_t *bias)
     return shifted < 1 << 24;
 }
 
-#if defined(MSENSE_HVX) || defined(MSENSE_SOFT_FLOAT)
+#if defined(MSENSE_INTEGER_DEPTHWISE)
 
 typedef struct kernel_taps {
     size_t lines;
@@ -53,17 +53,36 @@ INLINE void convolve_channels(const kernel_taps *taps, const uint8_t *corner,
 
 #else
 
-enum { CHANNELS_AT_ONCE = 1 };
+enum { CHANNELS_AT_ONCE = 4 };
+
+INLINE void convolve_some(const kernel_taps *taps, const uint8_t *corner, const uint8_t *weights,
+                          const int32_t *bias, size_t count, float *out) {
+    int32_t sums[CHANNELS_AT_ONCE];
+    UNROLL
+    for (size_t c = 0; c < count; c++)
+        sums[c] = bias[c];
+    for (size_t y = taps->lines; y > 0; y--, corner += taps->line_step) {
+        const uint8_t *in = corner;
+        NO_UNROLL
+        for (size_t x = taps->columns; x > 0;
+             x--, in += taps->column_step, weights += taps->channels) {
+            UNROLL
+            for (size_t c = 0; c < count; c++)
+                sums[c] += (in[c] - taps->zero) * (weights[c] - 128);
+        }
+    }
+    UNROLL
+    for (size_t c = 0; c < count; c++)
+        out[c] = (float)sums[c];
+}
 
 INLINE void convolve_channels(const kernel_taps *taps, const uint8_t *corner,
                               const uint8_t *weights, const int32_t *bias, size_t count,
                               float *out) {
-    (void)count;
-    int32_t sum = *bias;
-    for (size_t y = 0; y < taps->lines; y++, corner += taps->line_step)
-        for (size_t x = 0; x < taps->columns; x++, weights += taps->channels)
-            sum += (corner[x * taps->column_step] - taps->zero) * (*weights - 128);
-    *out = (float)sum;
+    if (count == CHANNELS_AT_ONCE)
+        convolve_some(taps, corner, weights, bias, CHANNELS_AT_ONCE, out);
+    for (size_t c = 0; count < CHANNELS_AT_ONCE && c < count; c++)
+        convolve_some(taps, corner + c, weights + c, bias + c, 1, out + c);
 }
 
 #endif
