@@ -1,7 +1,6 @@
 /* Changes the sample rate by a ratio of whole numbers, with a Kaiser-windowed sinc. */
 #include "base/builder.h"
 #include "base/history.h"
-#include "base/layout.h"
 #include "kernels/kernels.h"
 #include "msense/signal.h"
 #include "signal/taper.h"
@@ -43,30 +42,28 @@ static uint64_t most_rows(const msense_stage *stage, uint64_t rows) {
     return (rows + filter.length / 2) * filter.up / filter.down + 2;
 }
 
-typedef struct room {
-    void *scratch; /* the kernel's */
-    float *in;     /* of one channel on its own, where there are several */
-    float *out;
-} room;
+/* What follows an extended signal of `rows` rows in the scratch, in floats from its start. */
+typedef struct places {
+    uint64_t scratch; /* the kernel's */
+    uint64_t in;      /* of one channel on its own, where there are several */
+    uint64_t out;
+    uint64_t end;
+} places;
 
-/* These follow the extended signal, which has up to `rows` rows. */
-static room lay_out(const msense_stage *stage, uint64_t rows, size_t lanes, msense_layout *layout) {
+static places places_for(const msense_stage *stage, uint64_t rows, size_t lanes) {
     const msense_polyphase filter = filter_of(stage);
     const bool several = stage->in[0].width > 1;
-    room r;
-    msense_layout_take(layout, rows * stage->in[0].width * sizeof(float));
-    r.scratch =
-        msense_layout_take(layout, msense_resample_scratch(&filter, lanes) * lanes * sizeof(float));
-    r.in = msense_layout_take(layout, several ? rows * sizeof(float) : 0);
-    r.out = msense_layout_take(layout, several ? most_rows(stage, rows) * sizeof(float) : 0);
-    return r;
+    places at = {.scratch = (rows * stage->in[0].width + lanes - 1) & -(uint64_t)lanes};
+    at.in = at.scratch + msense_resample_scratch(&filter, lanes) * lanes;
+    at.out = at.in + (several ? rows : 0);
+    at.end = at.out + (several ? most_rows(stage, rows) : 0);
+    return at;
 }
 
 static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes) {
     msense_needs total = msense_history_needs(stage, reach(stage), rows);
-    msense_layout layout = msense_layout_over(NULL, lanes * sizeof(float));
-    lay_out(stage, total.scratch / sizeof(float) / stage->in[0].width, lanes, &layout);
-    total.scratch = layout.used;
+    const uint64_t extended = total.scratch / sizeof(float) / stage->in[0].width;
+    total.scratch = places_for(stage, extended, lanes).end * sizeof(float);
     return total;
 }
 
@@ -87,16 +84,17 @@ static size_t run(const msense_call *call) {
     /* Positions count 1 / up of an input row. */
     const uint64_t end = (uint64_t)msense_span_count(signal.rows, filter.length, 1) * filter.up;
     const size_t count = end > *phase ? (size_t)((end - *phase - 1) / filter.down + 1) : 0;
-    msense_layout layout = msense_layout_over(call->scratch, call->kernels->lanes * sizeof(float));
-    const room r = lay_out(call->stage, signal.rows, call->kernels->lanes, &layout);
+    const places at = places_for(call->stage, signal.rows, call->kernels->lanes);
+    float *room = call->scratch;
     if (signal.width == 1)
-        call->kernels->resample(&filter, *phase, signal.data, count, call->out, r.scratch);
+        call->kernels->resample(&filter, *phase, signal.data, count, call->out, room + at.scratch);
     for (size_t c = 0; signal.width > 1 && c < signal.width && count > 0; c++) {
         for (size_t row = 0; row < signal.rows; row++)
-            r.in[row] = signal.data[row * signal.width + c];
-        call->kernels->resample(&filter, *phase, r.in, count, r.out, r.scratch);
+            room[at.in + row] = signal.data[row * signal.width + c];
+        call->kernels->resample(&filter, *phase, room + at.in, count, room + at.out,
+                                room + at.scratch);
         for (size_t row = 0; row < count; row++)
-            call->out[row * signal.width + c] = r.out[row];
+            call->out[row * signal.width + c] = room[at.out + row];
     }
     const uint64_t next = *phase + (uint64_t)count * filter.down;
     *phase = (uint32_t)(next % filter.up);

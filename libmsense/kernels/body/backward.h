@@ -40,7 +40,7 @@ static tap_group taps_from(const msense_tile *tile, size_t first) {
     const size_t left = (size_t)g->height.kernel * g->width.kernel - first;
     tap_group taps = {first, left >= 9 ? 9 : left >= 5 ? 5 : left >= 3 ? 3 : left > 0, {0}};
     for (size_t i = 0; i < taps.count; i++) {
-        const uint32_t tap = (uint32_t)(first + i);
+        const size_t tap = first + i;
         taps.offsets[i] = (tap / g->width.kernel * g->height.dilation * tile->input_columns +
                            tap % g->width.kernel * g->width.dilation) *
                           g->channels;

@@ -40,7 +40,7 @@ INLINE void sort_group(keys *x) {
     for (size_t i = 0; i < SORT_GROUP; i++)
         values[i] = flip_negatives(x[i]);
     UNROLL
-    for (size_t level = 0; level < SORT_LEVELS * SORT_LEVELS; level++) {
+    for (size_t level = 0; level < (size_t)SORT_LEVELS * SORT_LEVELS; level++) {
         const size_t run = (size_t)1 << level / SORT_LEVELS; /* the length that is sorted so far */
         const size_t distance = run >> level % SORT_LEVELS;
         UNROLL
