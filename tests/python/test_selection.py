@@ -42,3 +42,15 @@ def test_selection_inside_the_folds_finds_nothing_in_noise(rng):
         {"svm": make_pipeline(msense.SelectFeatures(), msense.SVMClassifier())}, data
     )
     assert report.table.accuracy[0] < 0.65
+
+
+@pytest.mark.parametrize("unit", [1e-25, 1e25])
+def test_neither_units_nor_a_constant_column_change_the_choice(unit, rng):
+    y = np.arange(90) % 3
+    X = rng.normal(size=(90, 40)) + np.outer(y == 1, np.arange(40) % 2)
+    X[:, 0], X[:, 3] = 0.1, X[:, 1]
+    kept = msense.SelectFeatures().fit(X, y).get_support()
+    assert not kept[0]
+    assert kept[1] != kept[3]
+    assert kept.sum() > 16  # more than one panel
+    np.testing.assert_array_equal(msense.SelectFeatures().fit(X * unit, y).get_support(), kept)
