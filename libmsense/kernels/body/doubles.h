@@ -7,7 +7,7 @@ typedef double vd;
 #else
 typedef double vd __attribute__((vector_size(sizeof(vf)), aligned(8), may_alias));
 #endif
-enum { DOUBLES = sizeof(vd) / sizeof(double) };
+enum { DOUBLES = (LANES + 1) / 2 };
 
 /* Over `vectors` at a time, for as long as they fit. Returns the column after them. */
 INLINE size_t add_columns(double *to, const double *factors, msense_doubles rows, size_t column,

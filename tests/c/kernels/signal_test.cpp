@@ -53,8 +53,10 @@ TEST_P(Signals, CorrelateAlikeInBothLayoutsDespiteADriftAndAnOffset) {
         const size_t count = channels <= 17 ? 19 : 1;
         const size_t pairs = msense_pair_count(channels);
         Floats x = noise(((count - 1) * hop + length) * channels);
-        for (size_t i = 0; i < x.size(); i++)
-            x[i] += 5000 + static_cast<float>(i / channels * (i % channels)) / 9;
+        for (size_t i = 0; i < x.size(); i++) {
+            const size_t drift = i / channels * (i % channels);
+            x[i] += 5000 + static_cast<float>(drift) / 9;
+        }
         Doubles expected;
         for (const float *run = x.data(); expected.size() < count * pairs; run += hop * channels)
             for (size_t a = 0; a < channels; a++)
@@ -100,7 +102,8 @@ TEST_P(Signals, ManyWindowsGiveTheBitsThatEachGivesAlone) {
 TEST_P(Signals, WelchGivesTheSameBitsWhetherWindowsComeWholeOrInParts) {
     const size_t length = 12;
     const auto welch = [](auto *builder) {
-        const msense_spectrum_config config = {.length = 8};
+        msense_spectrum_config config = {};
+        config.length = 8;
         EXPECT_OK(msense_add_welch(builder, &config, &error));
     };
     const Model whole = build(1, 10, welch);
