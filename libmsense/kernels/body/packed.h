@@ -85,13 +85,16 @@ INLINE void single_rows(msense_decoder decoder, msense_structure structure, cons
     }
 }
 
+/* Several rows that are left over go in a tile with some that were done before. */
+INLINE size_t tiled_rows(size_t rows) {
+    if (PACKED_ROWS == 1 || rows < PACKED_ROWS)
+        return 0;
+    return rows % PACKED_ROWS > 2 ? rows : rows - rows % PACKED_ROWS;
+}
+
 INLINE void multiply_steps(msense_decoder decoder, msense_structure structure,
                            const msense_packed *w, const msense_packed_product *p) {
-    /* Several rows that are left over go in a tile with some that were done before. */
-    const size_t rows = p->rows.rows;
-    const size_t tiled = PACKED_ROWS == 1 || rows < PACKED_ROWS ? 0
-                         : rows % PACKED_ROWS > 2               ? rows
-                                                                : rows - rows % PACKED_ROWS;
+    const size_t tiled = tiled_rows(p->rows.rows);
     for (size_t row = 0; row < tiled; row += PACKED_ROWS)
         for (size_t column = 0; column < w->columns; column += MSENSE_PANEL)
             packed_tile(decoder, structure, w, p, msense_min(row, tiled - PACKED_ROWS),
