@@ -56,19 +56,24 @@ static float rows_per_input(const msense_model *model, size_t value) {
 
 /* A step should stay in the second-level cache, and yet fill whole tiles of rows. */
 static size_t best_step(const msense_model *model) {
-    enum { STEP_FLOATS = 32768, ROW_MULTIPLE = 192 };
+    enum { STEP_FLOATS = 32768, ROW_MULTIPLE = 192, MOST_LANES = 16 };
     float widest = 1; /* floats for each input row */
+    float pace = 1;   /* of that value */
     for (size_t value = 0; value <= model->stage_count; value++) {
         const float floats =
             rows_per_input(model, value) * (float)msense_shape_of(model, value)->width;
+        pace = floats > widest ? rows_per_input(model, value) : pace;
         widest = floats > widest ? floats : widest;
     }
     const size_t fitting = (size_t)(STEP_FLOATS / widest);
+    const size_t frames = (size_t)((float)fitting * pace);
+    if (pace < 0.5F && frames >= MOST_LANES / 2) /* each of which takes a lane */
+        return (size_t)((float)msense_round_up(frames, MOST_LANES) / pace);
     if (fitting >= ROW_MULTIPLE / 4)
         return (size_t)msense_round_up(fitting, ROW_MULTIPLE);
     /* Weights that do not stay in cache are worth sharing among more rows than do. */
     const size_t sharing = model->size > 4 * sizeof(float) * STEP_FLOATS ? 4 : 1;
-    return msense_min(sharing * fitting + 1, ROW_MULTIPLE / 4);
+    return sharing * fitting >= ROW_MULTIPLE / 6 ? ROW_MULTIPLE / 4 : sharing * fitting + 1;
 }
 
 msense_stream_config msense_batch_config(const msense_model *model, size_t clips, size_t rows,
