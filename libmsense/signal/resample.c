@@ -37,17 +37,34 @@ static msense_reach reach(const msense_stage *stage) {
     return (msense_reach){.span = length, .lead = length / 2 - 1, .trail = length / 2};
 }
 
-static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes) {
-    (void)lanes;
-    msense_needs total = msense_history_needs(stage, reach(stage), rows);
-    if (stage->in[0].width > 1) /* room for one channel on its own */
-        total.scratch += total.scratch / stage->in[0].width;
-    return total;
-}
-
 static uint64_t most_rows(const msense_stage *stage, uint64_t rows) {
     const msense_polyphase filter = filter_of(stage);
     return (rows + filter.length / 2) * filter.up / filter.down + 2;
+}
+
+/* What follows an extended signal of `rows` rows in the scratch, in floats from its start. */
+typedef struct places {
+    uint64_t scratch; /* the kernel's */
+    uint64_t in;      /* of one channel on its own, where there are several */
+    uint64_t out;
+    uint64_t end;
+} places;
+
+static places places_for(const msense_stage *stage, uint64_t rows, size_t lanes) {
+    const msense_polyphase filter = filter_of(stage);
+    const bool several = stage->in[0].width > 1;
+    places at = {.scratch = (rows * stage->in[0].width + lanes - 1) & -(uint64_t)lanes};
+    at.in = at.scratch + msense_resample_scratch(&filter, lanes) * lanes;
+    at.out = at.in + (several ? rows : 0);
+    at.end = at.out + (several ? most_rows(stage, rows) : 0);
+    return at;
+}
+
+static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes) {
+    msense_needs total = msense_history_needs(stage, reach(stage), rows);
+    const uint64_t extended = total.scratch / sizeof(float) / stage->in[0].width;
+    total.scratch = places_for(stage, extended, lanes).end * sizeof(float);
+    return total;
 }
 
 static uint64_t least_input(const msense_stage *stage, uint64_t rows) {
@@ -67,11 +84,17 @@ static size_t run(const msense_call *call) {
     /* Positions count 1 / up of an input row. */
     const uint64_t end = (uint64_t)msense_span_count(signal.rows, filter.length, 1) * filter.up;
     const size_t count = end > *phase ? (size_t)((end - *phase - 1) / filter.down + 1) : 0;
-    float *channel = (float *)call->scratch + (signal.width > 1 ? signal.rows * signal.width : 0);
-    for (size_t c = 0; c < signal.width && count > 0; c++) {
-        for (size_t row = 0; signal.width > 1 && row < signal.rows; row++)
-            channel[row] = signal.data[row * signal.width + c];
-        call->kernels->resample(&filter, *phase, channel, count, call->out + c, signal.width);
+    const places at = places_for(call->stage, signal.rows, call->kernels->lanes);
+    float *room = call->scratch;
+    if (signal.width == 1)
+        call->kernels->resample(&filter, *phase, signal.data, count, call->out, room + at.scratch);
+    for (size_t c = 0; signal.width > 1 && c < signal.width && count > 0; c++) {
+        for (size_t row = 0; row < signal.rows; row++)
+            room[at.in + row] = signal.data[row * signal.width + c];
+        call->kernels->resample(&filter, *phase, room + at.in, count, room + at.out,
+                                room + at.scratch);
+        for (size_t row = 0; row < count; row++)
+            call->out[row * signal.width + c] = room[at.out + row];
     }
     const uint64_t next = *phase + (uint64_t)count * filter.down;
     *phase = (uint32_t)(next % filter.up);

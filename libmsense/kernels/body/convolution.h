@@ -68,12 +68,54 @@ INLINE void depthwise_pixels(const msense_tile *tile, const float *corner, const
         vstore_up_to(out + i * channels, vmax(least, sums[i]), left);
 }
 
+/* The usual kernel of 3 x 3, moving a tap at a time, for the channels from `c` on. Its weights stay
+ * in registers, and so do the six inputs that a pixel shares with the one before. */
+INLINE void slide_kernel(const msense_tile *tile, size_t c, const float *weights, vf bias, vf least,
+                         float *out) {
+    const msense_tile t = *tile;
+    const msense_geometry g = *t.geometry;
+    const size_t step = (size_t)g.width.stride * g.channels;
+    const size_t line_size = t.input_columns * g.channels;
+    const size_t down = g.height.dilation * line_size;
+    vf own[9];
+    UNROLL
+    for (size_t i = 0; i < 9; i++)
+        own[i] = vload(weights + i * g.channels + c);
+    for (size_t line = 0; line < t.lines; line++) {
+        const float *in = (const float *)t.input + line * g.height.stride * line_size + c;
+        vf x[3][3];
+        UNROLL
+        for (size_t i = 0; i < 6; i++)
+            x[i / 2][1 + i % 2] = vload(in + i / 2 * down + i % 2 * step);
+        NO_UNROLL
+        for (size_t n = t.columns; n > 0; n--, in += step, out += g.channels) {
+            vf sum = bias;
+            UNROLL
+            for (size_t y = 0; y < 3; y++) {
+                x[y][0] = x[y][1];
+                x[y][1] = x[y][2];
+                x[y][2] = vload(in + y * down + 2 * step);
+                UNROLL
+                for (size_t i = 0; i < 3; i++)
+                    sum = vfma(x[y][i], own[3 * y + i], sum);
+            }
+            vstore_up_to(out + c, vmax(least, sum), g.channels - c);
+        }
+    }
+}
+
 static void depthwise(const msense_tile *tile, const float *weights, const float *bias,
                       bool rectify, float *out) {
     enum { MANY = 8, SOME = 5 };
     const vf least = vsplat(rectify ? 0 : -INFINITY);
     const msense_geometry *g = tile->geometry;
     const size_t channels = g->channels;
+    if (LANES > 2 && REGISTERS >= 32 && g->height.kernel == 3 && g->width.kernel == 3 &&
+        g->width.stride == g->width.dilation) {
+        for (size_t c = 0; c < channels; c += LANES)
+            slide_kernel(tile, c, weights, vload_up_to(bias + c, channels - c), least, out);
+        return;
+    }
     for (size_t line = 0; line < tile->lines; line++)
         for (size_t column = 0; column < tile->columns;) {
             const size_t rest = tile->columns - column;
