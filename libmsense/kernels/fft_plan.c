@@ -51,3 +51,24 @@ msense_fft_plan msense_fft_plan_over(size_t length, const float *tables) {
     }
     return plan;
 }
+
+msense_lone_plan msense_lone_plan_from(const msense_fft_plan *plan, size_t lanes,
+                                       msense_complex *twiddles) {
+    enum { LONGEST_LEAF = 8 }; /* which is not divided */
+    msense_lone_plan lone = {plan->points, plan->points, plan->splits, twiddles};
+    if (plan->length % 2 == 1 || plan->size != plan->points)
+        return (msense_lone_plan){0};
+    size_t runs = 1;
+    while (runs < lanes && lone.part > LONGEST_LEAF &&
+           lone.part / msense_fft_radix(lone.part) >= lanes) {
+        const size_t radix = msense_fft_radix(lone.part);
+        lone.part /= radix;
+        for (size_t k = 1; twiddles && k < radix; k++)
+            for (size_t j = 0; j < lone.part; j++)
+                *twiddles++ = plan->roots[k * j * runs];
+        runs *= radix;
+    }
+    for (size_t j = 0; twiddles && j < lone.part; j++)
+        twiddles[j] = plan->roots[j * runs];
+    return runs > 1 ? lone : (msense_lone_plan){0};
+}

@@ -21,6 +21,28 @@ typedef struct msense_fft_plan {
     const msense_complex *chirp_spectrum; /* of the conjugate chirp, wrapped around, over size */
 } msense_fft_plan;
 
+/* By what a transform of that size is divided first. */
+static inline size_t msense_fft_radix(size_t size) {
+    return size % 5 == 0 ? 5 : size % 3 == 0 ? 3 : 4;
+}
+
+/* For one signal across the lanes of vectors, whose length is even and smooth. */
+typedef struct msense_lone_plan {
+    size_t points;
+    size_t part; /* points in each run that a lane finishes; 0 where the length does not suit */
+    const msense_complex *splits;
+    const msense_complex *twiddles; /* of each division in turn, and then the roots of a run */
+} msense_lone_plan;
+
+/* Copies what it needs of the plan's roots to `twiddles`, unless that is NULL. */
+msense_lone_plan msense_lone_plan_from(const msense_fft_plan *plan, size_t lanes,
+                                       msense_complex *twiddles);
+
+/* In complex numbers. The twiddles take as many as there are points. */
+static inline uint64_t msense_lone_scratch(const msense_lone_plan *plan, size_t lanes) {
+    return 2 * ((uint64_t)plan->part * lanes + plan->points + lanes);
+}
+
 /* The number of floats in the tables for a length from 1 to MSENSE_MAX_WIDTH. */
 size_t msense_fft_table_size(size_t length);
 

@@ -28,6 +28,9 @@ struct msense_kernels {
     void (*complex_fft)(const msense_fft_plan *plan, void *signal, void *out);
     void (*rfft)(const msense_fft_plan *plan, msense_matrix signals, float *out, void *scratch);
     void (*irfft)(const msense_fft_plan *plan, msense_matrix spectra, float *out, void *scratch);
+    /* The same for one row. NULL where vectors are narrow, or the build is for inference alone. */
+    void (*lone_rfft)(const msense_lone_plan *plan, const float *in, float *out, void *scratch);
+    void (*lone_irfft)(const msense_lone_plan *plan, const float *in, float *out, void *scratch);
     void (*bands)(const msense_filterbank *bank, msense_matrix frames, float *out, void *scratch);
     void (*plp)(const msense_lpc *lpc, msense_matrix bands, float *out, void *scratch);
     /* Each run of `span` rows gives its middle row, then that run under each row of `taps`. */

@@ -4,9 +4,12 @@
 #include "kernels/kernels.h"
 #include "signal/fft_tables.h"
 
+enum { LONG_ROW = 1024 };
+
 struct msense_fft {
     const msense_kernels *kernels;
     msense_fft_plan plan;
+    msense_lone_plan lone; /* if it has a part, rows go one by one */
     void *scratch;
 };
 
@@ -16,18 +19,26 @@ static msense_status lay_out(size_t length, size_t rows, msense_simd simd, msens
                    (size_t)MSENSE_MAX_WIDTH, length);
     const msense_kernels *kernels;
     MSENSE_TRY(msense_find_kernels(simd, &kernels, error));
-    /* With a row per lane, a few long rows would fill the cache with idle lanes. */
-    if (rows * 8 <= kernels->lanes && length > 1024)
+    const msense_fft_plan sizes = msense_fft_plan_over(length, NULL);
+    /* With a row per lane, a few rows leave lanes idle, and long ones fill the cache with them. */
+    msense_lone_plan lone = {0};
+    if (kernels->lone_rfft && (rows * 2 <= kernels->lanes || length >= LONG_ROW))
+        lone = msense_lone_plan_from(&sizes, kernels->lanes, NULL);
+    if (lone.part == 0 && rows * 8 <= kernels->lanes && length > 1024)
         kernels = &msense_scalar_kernels;
 
-    const msense_fft_plan sizes = msense_fft_plan_over(length, NULL);
+    const uint64_t scalar_scratch = msense_fft_scratch(&sizes) * sizeof(float);
+    const uint64_t lone_scratch = msense_lone_scratch(&lone, kernels->lanes);
     *fft = msense_layout_take(layout, sizeof **fft);
     float *tables = msense_layout_take(layout, msense_fft_table_size(length) * sizeof(float));
-    float *scratch =
-        msense_layout_take(layout, msense_fft_scratch(&sizes) * kernels->lanes * sizeof(float));
+    msense_complex *twiddles = msense_layout_take(layout, lone.points * sizeof *twiddles);
+    float *scratch = msense_layout_take(layout, lone.part > 0 ? lone_scratch * sizeof *twiddles
+                                                              : scalar_scratch * kernels->lanes);
     if (*fft) {
         msense_fill_fft_tables(length, tables, scratch);
-        **fft = (msense_fft){kernels, msense_fft_plan_over(length, tables), scratch};
+        **fft = (msense_fft){kernels, msense_fft_plan_over(length, tables), lone, scratch};
+        if (lone.part > 0)
+            (*fft)->lone = msense_lone_plan_from(&(*fft)->plan, kernels->lanes, twiddles);
     }
     return MSENSE_OK;
 }
@@ -64,13 +75,21 @@ static msense_status check_shapes(msense_matrix in, size_t in_width, size_t out_
 msense_status msense_rfft(msense_fft *fft, msense_matrix signals, float *out, size_t out_size,
                           msense_error *error) {
     MSENSE_TRY(check_shapes(signals, fft->plan.length, out_size, spectrum_width(fft), error));
-    fft->kernels->rfft(&fft->plan, signals, out, fft->scratch);
+    if (fft->lone.part == 0)
+        fft->kernels->rfft(&fft->plan, signals, out, fft->scratch);
+    for (size_t row = 0; fft->lone.part > 0 && row < signals.rows; row++)
+        fft->kernels->lone_rfft(&fft->lone, signals.data + row * signals.width,
+                                out + row * spectrum_width(fft), fft->scratch);
     return MSENSE_OK;
 }
 
 msense_status msense_irfft(msense_fft *fft, msense_matrix spectra, float *out, size_t out_size,
                            msense_error *error) {
     MSENSE_TRY(check_shapes(spectra, spectrum_width(fft), out_size, fft->plan.length, error));
-    fft->kernels->irfft(&fft->plan, spectra, out, fft->scratch);
+    if (fft->lone.part == 0)
+        fft->kernels->irfft(&fft->plan, spectra, out, fft->scratch);
+    for (size_t row = 0; fft->lone.part > 0 && row < spectra.rows; row++)
+        fft->kernels->lone_irfft(&fft->lone, spectra.data + row * spectra.width,
+                                 out + row * fft->plan.length, fft->scratch);
     return MSENSE_OK;
 }

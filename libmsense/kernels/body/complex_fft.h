@@ -26,8 +26,16 @@ INLINE vc scaled(vc a, float factor) {
     return (vc){a.re * factor, a.im * factor};
 }
 
-INLINE vc times(vc a, msense_complex b) {
+INLINE vc in_all_lanes(msense_complex a) {
+    return (vc){vsplat(a.re), vsplat(a.im)};
+}
+
+INLINE vc complex_product(vc a, vc b) {
     return (vc){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+}
+
+INLINE vc times(vc a, msense_complex b) {
+    return complex_product(a, in_all_lanes(b));
 }
 
 INLINE vc conjugate(vc a) {
@@ -161,8 +169,8 @@ static void transform(vc *x, size_t count, size_t size, vc *out, size_t stride,
         break;
     }
     const size_t step = count * stride;
-    const size_t radix = size % 5 == 0 ? 5 : size % 3 == 0 ? 3 : 4;
-    const size_t part = size % 5 == 0 ? size / 5 : size % 3 == 0 ? size / 3 : size / 4;
+    const size_t radix = msense_fft_radix(size);
+    const size_t part = radix == 5 ? size / 5 : radix == 3 ? size / 3 : size / 4;
     for (size_t i = 0; i < count; i++, x += size, out += stride) {
         if (radix == 4)
             divide(4, x, part, roots, step);

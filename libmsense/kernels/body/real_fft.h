@@ -32,9 +32,9 @@ typedef struct bin_pair {
 } bin_pair;
 
 /* Twice the two bins. Given conjugates, it also undoes itself. */
-INLINE bin_pair separate(vc low, vc high, msense_complex split) {
+INLINE bin_pair separate(vc low, vc high, vc split) {
     const vc even = plus(low, conjugate(high));
-    const vc odd = times(turned(minus(low, conjugate(high))), split);
+    const vc odd = complex_product(turned(minus(low, conjugate(high))), split);
     return (bin_pair){plus(even, odd), (vc){even.re - odd.re, odd.im - even.im}};
 }
 
@@ -56,7 +56,7 @@ static void power_spectrum(const msense_fft_plan *plan, fft_buffers buffers) {
     for (size_t k = 0, points = plan->points; k <= points / 2; k++) {
         const size_t mirror = points - k;
         const bin_pair bins =
-            separate(point_at(spectrum, k), point_at(spectrum, mirror), splits[k]);
+            separate(point_at(spectrum, k), point_at(spectrum, mirror), in_all_lanes(splits[k]));
         power[k] = squared_magnitude(bins.low);
         power[mirror] = squared_magnitude(bins.high);
     }
@@ -67,8 +67,8 @@ static void complex_spectrum(const msense_fft_plan *plan, fft_buffers buffers) {
     transform_samples(plan, buffers);
     vc *spectrum = buffers.spectrum;
     for (size_t k = 0, mirror = plan->points; plan->length % 2 == 0 && k <= mirror; k++, mirror--) {
-        const bin_pair bins =
-            separate(point_at(spectrum, k), point_at(spectrum, mirror), plan->splits[k]);
+        const bin_pair bins = separate(point_at(spectrum, k), point_at(spectrum, mirror),
+                                       in_all_lanes(plan->splits[k]));
         spectrum[k] = scaled(bins.low, 0.5F);
         spectrum[mirror] = scaled(bins.high, 0.5F);
     }
@@ -98,7 +98,7 @@ static void recombine(const msense_fft_plan *plan, vc *bins) {
     bins[plan->points].im = vsplat(0);
     for (size_t k = 0, mirror = plan->points; k <= mirror; k++, mirror--) {
         const bin_pair pair =
-            separate(conjugate(bins[k]), conjugate(bins[mirror]), plan->splits[k]);
+            separate(conjugate(bins[k]), conjugate(bins[mirror]), in_all_lanes(plan->splits[k]));
         bins[k] = pair.low;
         bins[mirror] = pair.high;
     }

@@ -23,6 +23,12 @@ struct Plan {
         EXPECT_OK(msense_rfft(fft, matrix(signals, length), out.data(), out.size(), &error));
         return out;
     }
+    Floats inverse(const Floats &bins, size_t length) const {
+        const msense_matrix spectra = matrix(bins, 2 * (length / 2 + 1));
+        Floats out(spectra.rows * length);
+        EXPECT_OK(msense_irfft(fft, spectra, out.data(), out.size(), &error));
+        return out;
+    }
 };
 
 Doubles direct_transform(const Floats &signals, size_t length) {
@@ -59,11 +65,19 @@ TEST_P(Fft, MatchesTheDefinitionAndInvertsAtAnyLength) {
         expect_close(bins, direct_transform(signals, length), 2e-6 * std::sqrt(length));
         EXPECT_TRUE(
             same_bits(bins, Plan(length, rows, MSENSE_SIMD_SCALAR).forward(signals, length)));
+        expect_close(plan.inverse(bins, length), {signals.begin(), signals.end()}, 3e-6);
+    }
+}
 
-        Floats back(signals.size());
-        EXPECT_OK(msense_irfft(plan.fft, matrix(bins, bins.size() / rows), back.data(), back.size(),
-                               &error));
-        expect_close(back, {signals.begin(), signals.end()}, 3e-6);
+TEST_P(Fft, OneRowAcrossTheLanesKeepsEveryBit) {
+    for (const size_t length : {24, 32, 50, 96, 128, 150, 256, 400, 486, 512, 1000, 1080, 4096}) {
+        Floats signals = noise(2 * length);
+        std::fill_n(signals.begin(), length, -0.F); // whose signs are easily lost
+        const Plan lone(length, 1, GetParam());
+        const Plan scalar(length, 1, MSENSE_SIMD_SCALAR);
+        const Floats bins = scalar.forward(signals, length);
+        EXPECT_TRUE(same_bits(lone.forward(signals, length), bins)) << length;
+        EXPECT_TRUE(same_bits(lone.inverse(bins, length), scalar.inverse(bins, length))) << length;
     }
 }
 
