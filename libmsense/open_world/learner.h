@@ -90,6 +90,10 @@ static inline size_t msense_words_for(size_t bits) {
     return (bits + 31) / 32;
 }
 
+static inline bool msense_has_bit(const uint32_t *words, size_t bit) {
+    return words[bit / 32] >> bit % 32 & 1;
+}
+
 static inline char *msense_name_at(const msense_learner *learner, size_t place) {
     return learner->names + place * learner->config.name_bytes;
 }

@@ -17,10 +17,6 @@ static span class_around(const msense_lesson *lesson, size_t row) {
     return rows;
 }
 
-static bool has_bit(const uint32_t *words, size_t bit) {
-    return words[bit / 32] >> bit % 32 & 1;
-}
-
 /* Fits the nearest of the squares to other classes, which it gathers at the front. */
 static msense_weibull fit_tail(const msense_learner *learner, const msense_lesson *lesson, span own,
                                float *squares) {
@@ -101,7 +97,8 @@ static void keep_row(msense_learner *learner, const msense_lesson *lesson, span 
     float *vector = memset(learner->rows, 0, width * sizeof *vector);
     size_t count = 0;
     for (size_t other = own.start; other < own.end; other++)
-        if (other == row || (learner->config.average && has_bit(covers, other - own.start))) {
+        if (other == row ||
+            (learner->config.average && msense_has_bit(covers, other - own.start))) {
             const float *point = msense_point(&lesson->points, other);
             for (size_t i = 0; i < width; i++)
                 vector[i] += point[i * MSENSE_PANEL];

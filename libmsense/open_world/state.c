@@ -244,6 +244,16 @@ static bool classes_are_sound(msense_learner *learner) {
             (queue->settled < queue->fitted && queue->fitted == queue->labelled));
 }
 
+/* Or else a class could be left without a vector. */
+static bool rows_cover_themselves(const msense_lesson *queue) {
+    for (size_t row = 0, start = 0; row < queue->fitted; row++) {
+        start = queue->extremes[row].label == queue->extremes[start].label ? start : row;
+        if (!msense_has_bit(queue->covers + row * queue->words, row - start))
+            return false;
+    }
+    return true;
+}
+
 msense_status msense_learner_load(const void *bytes, size_t size, msense_simd simd, void *memory,
                                   size_t memory_size, msense_learner **learner,
                                   msense_error *error) {
@@ -258,6 +268,7 @@ msense_status msense_learner_load(const void *bytes, size_t size, msense_simd si
     MSENSE_TRY(msense_learner_open(&config, "", memory, memory_size, &loaded, error));
     pass_contents(&c, loaded);
     if (c.failed || c.done != c.size || !names_are_sound(loaded) || !classes_are_sound(loaded) ||
+        !rows_cover_themselves(&loaded->queue) ||
         msense_learner_set_thresholds(loaded, loaded->rejecting.threshold,
                                       loaded->familiar.threshold, NULL) != MSENSE_OK)
         return damaged("invalid: its contents disagree", error);

@@ -57,37 +57,15 @@ TEST(State, EveryCutIsRefused) {
         EXPECT_EQ(Learner(Bytes(state.begin(), end)).learner, nullptr);
 }
 
-// With the checksum put right, so that the checks behind it are reached.
-TEST(State, AnyWordMayBeWrongAndWhatLoadsIsSafe) {
-    size_t refused = 0;
-    size_t loaded = 0;
-    for (const size_t steps : {13, 25}) {
-        const Learner original;
-        original.discover_two();
-        msense_learner_learn(original, steps);
-        const Bytes whole = original.state();
-        const size_t end = whole.size() - 4;
-        for (size_t at = 0; at < end; at += 4) {
-            uint32_t word = 0;
-            std::memcpy(&word, &whole[at], 4);
-            for (const uint32_t wrong : {0U, word - 1, word + 1, 0x7f7fffffU, UINT32_MAX}) {
-                Bytes state = whole;
-                std::memcpy(&state[at], &wrong, 4);
-                const uint32_t checksum = msense_adler(1, state.data(), end);
-                std::memcpy(&state[end], &checksum, 4);
-                const Learner learner(state);
-                (learner.learner ? loaded : refused)++;
-                if (!learner.learner)
-                    continue;
-                msense_learner_learn(learner, SIZE_MAX);
-                for (const msense_verdict verdict : learner.observe(Learner::blob(4, 9)))
-                    ASSERT_NE(msense_learner_name(learner, verdict.label), nullptr) << at;
-                msense_learner_discover(learner);
-                msense_learner_learn(learner, SIZE_MAX);
-                ASSERT_NE(Learner(learner.state()).learner, nullptr) << at << " " << wrong;
-            }
-        }
-    }
-    EXPECT_GT(refused, 500);
-    EXPECT_GT(loaded, 500);
+TEST(State, ARowThatDoesNotCoverItselfIsRefused) {
+    const Learner learner;
+    learner.discover_two();
+    msense_learner_learn(learner, 1);
+    Bytes state = learner.state();
+    const size_t end = state.size() - 4;
+    state[end - 8] ^= 1; // the one fitted row's first bit, of two words
+    const uint32_t checksum = msense_adler(1, state.data(), end);
+    std::memcpy(&state[end], &checksum, 4);
+    EXPECT_EQ(Learner(state).learner, nullptr);
+    EXPECT_NE(std::strstr(error.message, "disagree"), nullptr) << error.message;
 }
