@@ -26,7 +26,9 @@ MSENSE_BEGIN_DECLARATIONS
 #define MSENSE_MAX_STAGES 1024
 #define MSENSE_MAX_DIMENSIONS 4
 #define MSENSE_MAX_OUTPUTS 64
-#define MSENSE_MAX_WIDTH 16777216 /* numbers in a row */
+#define MSENSE_MAX_LABELS 16384     /* of an output */
+#define MSENSE_MAX_LABEL_BYTES 4096 /* of a label, or of an output's name */
+#define MSENSE_MAX_WIDTH 16777216   /* numbers in a row */
 
 typedef enum msense_status {
     MSENSE_OK,

@@ -56,7 +56,8 @@ float msense_builder_rate(const msense_builder *builder) {
 void *msense_new_table(msense_builder *builder, msense_stage *stage, size_t slot, uint64_t count) {
     builder->pool.failed |= count > INT32_MAX / 4;
     void *data = msense_pool_take(&builder->pool, count, 4);
-    stage->table[slot] = (msense_table){data, (uint32_t)(count * 4)};
+    stage->table[slot] =
+        (msense_table){data, msense_count(count > INT32_MAX ? count : count * 4).count};
     return data;
 }
 
@@ -71,6 +72,8 @@ msense_status msense_append(msense_builder *builder, msense_stage stage, msense_
     const size_t index = builder->stage_count;
     MSENSE_REQUIRE(index < MSENSE_MAX_STAGES, "a model has at most %zu stages",
                    (size_t)MSENSE_MAX_STAGES);
+    for (size_t slot = 0; slot < MSENSE_MAX_TABLES; slot++)
+        MSENSE_REQUIRE(stage.table[slot].size <= INT32_MAX, "a model must be smaller than 2 GiB");
     msense_stage *stages =
         msense_grow(builder->pool.allocator, builder->stages, index * sizeof stage,
                     (index + 1) * sizeof stage, &builder->stage_capacity);
@@ -137,10 +140,16 @@ msense_status msense_add_output(msense_builder *builder, const char *name,
                    "an int8 value must be dequantized to be an output");
     MSENSE_REQUIRE(label_count == 0 || label_count == width,
                    "labels: %zu were given for %zu columns", label_count, width);
-    size_t size = strlen(name) + 1;
-    for (size_t i = 0; i < label_count; i++)
-        size += strlen(labels[i]) + 1;
-    MSENSE_REQUIRE(size <= INT32_MAX, "labels must take less than 2 GiB");
+    MSENSE_REQUIRE(label_count <= MSENSE_MAX_LABELS, "an output has at most %zu labels",
+                   (size_t)MSENSE_MAX_LABELS);
+    size_t size = 0;
+    for (size_t i = 0; i <= label_count; i++) {
+        const size_t length = strlen(i == 0 ? name : labels[i - 1]);
+        MSENSE_REQUIRE(length <= MSENSE_MAX_LABEL_BYTES,
+                       "a label or a name can have %zu bytes, and one has %zu",
+                       (size_t)MSENSE_MAX_LABEL_BYTES, length);
+        size += length + 1;
+    }
 
     const msense_output output = {
         (uint32_t)builder->current, label_type, (uint32_t)label_count, {.size = (uint32_t)size}};

@@ -27,6 +27,8 @@ const char *msense_stage_connect(msense_stage *stages, size_t index, msense_shap
         stage->out.cutter = (uint16_t)(index + 1);
     if (!problem && msense_width(stage->out.width) == 0)
         return "its rows would be empty or wider than MSENSE_MAX_WIDTH";
+    if (!problem && !msense_input_is_valid(1, stage->out.rate))
+        return "its rate is out of range";
     return problem;
 }
 

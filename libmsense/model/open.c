@@ -59,6 +59,8 @@ static msense_status read_header(reader *in, uint32_t *header, msense_error *err
     if (header[MSENSE_SIZE_WORD] != in->size)
         return MSENSE_FAIL(error, MSENSE_BAD_MODEL, "the model has %zu bytes, and should have %zu",
                            in->size, (size_t)header[MSENSE_SIZE_WORD]);
+    if (in->size > INT32_MAX)
+        return damaged("it is not smaller than 2 GiB", error);
     if (header[MSENSE_STAGES_WORD] > MSENSE_MAX_STAGES || header[MSENSE_OUTPUTS_WORD] == 0 ||
         header[MSENSE_OUTPUTS_WORD] > MSENSE_MAX_OUTPUTS)
         return damaged("its counts of stages and outputs are out of range", error);
@@ -93,21 +95,36 @@ static msense_status read_stage(reader *in, const msense_stage_kind *const *kind
     return MSENSE_OK;
 }
 
+/* 0 unless each ends in time. */
+static size_t count_strings(msense_table table) {
+    const char *text = table.data;
+    size_t strings = 0;
+    size_t length = 0;
+    for (size_t i = 0; i < table.size && length <= MSENSE_MAX_LABEL_BYTES; i++) {
+        length = text[i] == '\0' ? 0 : length + 1;
+        strings += length == 0;
+    }
+    return length == 0 ? strings : 0;
+}
+
 static msense_status read_output(reader *in, const msense_model *model, msense_output *output,
                                  msense_error *error) {
     output->value = read_up_to(in, model->stage_count);
     output->label_type = read_up_to(in, MSENSE_LABEL_BOOLEAN);
-    output->labels = read_word(in);
+    output->labels = read_up_to(in, MSENSE_MAX_LABELS);
     output->text = read_table(in);
-    const char *text = output->text.data;
-    size_t strings = 0;
-    for (size_t i = 0; i < output->text.size; i++)
-        strings += text[i] == '\0';
-    if (in->broken || msense_shape_of(model, output->value)->int8_count > 0 || strings == 0 ||
-        strings - 1 != output->labels || text[output->text.size - 1] != '\0' ||
-        (output->labels != 0 && output->labels != msense_shape_of(model, output->value)->width))
+    const msense_shape *shape = msense_shape_of(model, output->value);
+    if (in->broken || shape->int8_count > 0 || count_strings(output->text) != output->labels + 1 ||
+        (output->labels != 0 && output->labels != shape->width))
         return damaged("an output does not fit its value or its labels", error);
     return MSENSE_OK;
+}
+
+static bool dimensions_fit(const msense_model *model) {
+    uint64_t width = 1;
+    for (size_t i = 0; i < MSENSE_MAX_DIMENSIONS; i++)
+        width = msense_width(width * msense_max(model->dimensions[i], 1));
+    return model->dimensions[0] == 0 ? width == 1 : width == model->input.width;
 }
 
 static msense_model *lay_out(msense_layout *layout, size_t stages, size_t outputs) {
@@ -160,8 +177,8 @@ msense_status msense_model_open(const void *bytes, size_t size,
     opened->audio = header[MSENSE_AUDIO_WORD] != 0;
     opened->input = (msense_shape){.width = header[MSENSE_WIDTH_WORD],
                                    .rate = (msense_setting){header[MSENSE_RATE_WORD]}.real};
-    if (!msense_input_is_valid(opened->input.width, opened->input.rate))
-        return damaged("its input's width or rate is out of range", error);
+    if (!msense_input_is_valid(opened->input.width, opened->input.rate) || !dimensions_fit(opened))
+        return damaged("its input's width, dimensions or rate are out of range", error);
     for (size_t i = 0; i < stages; i++)
         MSENSE_TRY(read_stage(&in, kinds, opened, i, error));
     for (size_t i = 0; i < outputs; i++)

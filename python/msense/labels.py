@@ -32,5 +32,8 @@ def decode(texts: list[str], label_type: int) -> NDArray[Any]:
         return np.array([text == "True" for text in texts])
     if label_type == native.LABEL_INTEGER:
         numbers = [int(text) for text in texts]
-        return np.array(numbers, np.uint64 if max(numbers) >= 2**63 else np.int64)
+        try:
+            return np.array(numbers, np.uint64 if max(numbers) >= 2**63 else np.int64)
+        except OverflowError:
+            raise ValueError("whole numbers as labels must fit in 64 bits") from None
     return np.array(texts, float if label_type == native.LABEL_REAL else str)

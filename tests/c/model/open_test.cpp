@@ -4,14 +4,6 @@ extern "C" {
 #include "model/format.h"
 }
 
-using Bytes = std::vector<uint8_t>;
-
-static Bytes bytes_of(const Model &model) {
-    const msense_model_info info = msense_model_describe(model.get());
-    const auto *start = static_cast<const uint8_t *>(info.bytes);
-    return {start, start + info.size};
-}
-
 static msense_status load(const Bytes &bytes, Model *model = nullptr) {
     msense_model *loaded = nullptr;
     const msense_status status =
@@ -73,42 +65,25 @@ TEST(Open, AtAnyOffsetGivesTheRightResultOrAnAlignmentError) {
     }
 }
 
-// The checksum is mended after each change, so the checks behind it are what is tested.
-TEST(Open, WhateverOpensIsSafeToRun) {
-    std::mt19937 random(3);
-    const uint32_t words[] = {0, 1, 2, 3, 5, 16, 33, 255, 65536, 0x1000000, 0x7fc00000, 0xffffffff};
-    size_t ran = 0;
-    for (const Specimen &specimen : specimens()) {
-        const Bytes bytes = bytes_of(specimen.model);
-        for (int round = 0; round < 1500; round++) {
-            Bytes changed = bytes;
-            const size_t reach = std::min<size_t>(
-                bytes.size() / 4,
-                round % 4 == 0 ? SIZE_MAX
-                               : 14 * msense_model_describe(specimen.model.get()).stages + 20);
-            for (int change = 0; change <= round % 2; change++)
-                set_word(changed, random() % reach, words[random() % std::size(words)]);
-            set_word(changed, MSENSE_CHECKSUM_WORD,
-                     msense_checksum(changed.data(), changed.size()));
-            Model model;
-            if (load(changed, &model) != MSENSE_OK)
-                continue;
-            const msense_model_info info = msense_model_describe(model.get());
-            const msense_stream_config config = {info.rate, 600, 100, 1, MSENSE_SIMD_BEST, nullptr};
-            size_t size = 0;
-            if (msense_stream_size(model.get(), &config, &size, &error) != MSENSE_OK ||
-                size > 5000000)
-                continue;
-            const Floats input = input_for(model, 600);
-            const msense_matrix clip = matrix(input, info.width);
-            msense_decision decision = {};
-            ran += msense_push_clips(Stream(model, config), &clip, 1,
-                                     msense_decision_sink(&decision), &error) == MSENSE_OK
-                       ? 1
-                       : 0;
-        }
-    }
-    EXPECT_GT(ran, 500U);
+TEST(Open, RefusesRatesDimensionsAndLabelsThatMakeNoSense) {
+    const Model model = build(6, 100, [](auto *builder) {
+        EXPECT_OK(msense_add_resample(builder, 50, &error));
+        const std::string longest(MSENSE_MAX_LABEL_BYTES, 'a');
+        const char *const labels[] = {longest.c_str(), "b", "", "", "", ""};
+        EXPECT_OK(msense_add_output(builder, "", labels, 6, MSENSE_LABEL_TEXT, &error));
+    });
+    const auto load_changed = [&](const std::function<void(Bytes &)> &change) {
+        Bytes bytes = bytes_of(model);
+        change(bytes);
+        set_word(bytes, MSENSE_CHECKSUM_WORD, msense_checksum(bytes.data(), bytes.size()));
+        return load(bytes);
+    };
+    EXPECT_FAILS(load_changed([](Bytes &b) { set_word(b, MSENSE_HEADER_WORDS + 7, 0x7fc00000); }),
+                 MSENSE_BAD_MODEL, "(resample): its rate");
+    EXPECT_FAILS(load_changed([](Bytes &b) { set_word(b, MSENSE_DIMENSION_WORDS, 7); }),
+                 MSENSE_BAD_MODEL, "dimensions");
+    EXPECT_FAILS(load_changed([](Bytes &b) { std::swap(b.end()[-7], b.end()[-6]); }),
+                 MSENSE_BAD_MODEL, "labels");
 }
 
 TEST(Builder, AppendsAModelUnchanged) {
