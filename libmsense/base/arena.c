@@ -1,3 +1,4 @@
+#include "base/guard.h"
 #include "base/portable.h"
 #include "msense/context.h"
 
@@ -9,6 +10,7 @@ static void *allocate(void *user, size_t size) {
     if (padding > left || size > left - padding)
         return NULL;
     arena->used += padding + size;
+    MSENSE_ALLOW(next + padding, size);
     return next + padding;
 }
 

@@ -1,4 +1,5 @@
 /* The only file that names malloc's family, so that firmware can leave it out. */
+#include "base/guard.h"
 #include "base/portable.h"
 #include "msense/context.h"
 
@@ -14,6 +15,7 @@ static void *allocate(void *user, size_t size) {
         return NULL;
     const size_t shift = MSENSE_ALIGNMENT - (uintptr_t)start % MSENSE_ALIGNMENT;
     start[shift - 1] = (uint8_t)shift;
+    MSENSE_FORBID(start + shift + size, MSENSE_ALIGNMENT - shift);
     return start + shift;
 }
 

@@ -4,6 +4,7 @@
 #define MSENSE_BASE_LAYOUT_H
 
 #include "base/error.h"
+#include "base/guard.h"
 
 /* No machine has this much, and sums of thousands of such sizes still fit in 64 bits. */
 #define MSENSE_TOO_MANY_BYTES ((uint64_t)1 << 48)
@@ -23,6 +24,16 @@ static inline void *msense_layout_take(msense_layout *layout, uint64_t size) {
     void *piece = layout->start ? layout->start + layout->used : NULL;
     const uint64_t mask = layout->alignment - 1;
     layout->used += size < MSENSE_TOO_MANY_BYTES ? (size + mask) & ~mask : MSENSE_TOO_MANY_BYTES;
+    return piece;
+}
+
+/* For a piece that the library alone uses from now on: see guard.h. */
+static inline void *msense_layout_take_guarded(msense_layout *layout, uint64_t size) {
+    uint8_t *piece = msense_layout_take(layout, size + MSENSE_GUARD_BYTES);
+    if (piece) {
+        MSENSE_ALLOW(piece, (size_t)size);
+        MSENSE_FORBID(piece + size, (size_t)(layout->start + layout->used - piece) - (size_t)size);
+    }
     return piece;
 }
 

@@ -132,18 +132,18 @@ static uint64_t lay_out_stage(const msense_stream *plan, size_t index, msense_la
             ? (msense_needs){0}
             : needs_of(stage, whole || within_window ? in.window_rows : in.step_rows, plan->lanes);
 
-    station->state = msense_layout_take(layout, needs.state);
+    station->state = msense_layout_take_guarded(layout, needs.state);
     station->state_size = (size_t)needs.state;
     if (stage->out.pacer == index + 1)
-        station->ends = msense_layout_take(
+        station->ends = msense_layout_take_guarded(
             layout,
             msense_extent_of(plan->model, &plan->config, index + 1).step_ends * sizeof(size_t));
     if (gathers(plan->model, &plan->config, stage))
         station->window =
-            msense_layout_take(layout, in.window_rows * stage->in[0].width * sizeof(float));
+            msense_layout_take_guarded(layout, in.window_rows * stage->in[0].width * sizeof(float));
     if (station->cutting == MSENSE_LEFT_IN_PLACE)
-        station->window = msense_layout_take(layout, (stage->cut.length + in.step_rows) *
-                                                         stage->out.width * sizeof(float));
+        station->window = msense_layout_take_guarded(layout, (stage->cut.length + in.step_rows) *
+                                                                 stage->out.width * sizeof(float));
     return needs.scratch;
 }
 
@@ -151,7 +151,7 @@ static msense_stream *lay_out(const msense_stream *plan, msense_layout *layout) 
     const msense_model *model = plan->model;
     const size_t values = model->stage_count + 1;
     msense_stream *stream =
-        msense_layout_take(layout, sizeof *stream + values * sizeof(msense_station));
+        msense_layout_take_guarded(layout, sizeof *stream + values * sizeof(msense_station));
     if (stream)
         *stream = *plan;
 
@@ -159,7 +159,8 @@ static msense_stream *lay_out(const msense_stream *plan, msense_layout *layout) 
     for (size_t value = 0; value < values; value++) {
         msense_station station = {0};
         if (value == 0) {
-            station.ends = msense_layout_take(layout, plan->config.step_clips * sizeof(size_t));
+            station.ends =
+                msense_layout_take_guarded(layout, plan->config.step_clips * sizeof(size_t));
         } else {
             const uint64_t bytes = lay_out_stage(plan, value - 1, layout, &station);
             scratch_bytes = bytes > scratch_bytes ? bytes : scratch_bytes;
@@ -167,12 +168,13 @@ static msense_stream *lay_out(const msense_stream *plan, msense_layout *layout) 
         if (stream)
             stream->stations[value] = station;
     }
-    void *scratch = msense_layout_take(layout, scratch_bytes);
+    void *scratch = msense_layout_take_guarded(layout, scratch_bytes);
     if (stream)
         stream->scratch = scratch;
 
     for (size_t buffer = 0; buffer < model->buffer_count; buffer++) {
-        float *memory = msense_layout_take(layout, buffer_bytes(model, &plan->config, buffer));
+        float *memory =
+            msense_layout_take_guarded(layout, buffer_bytes(model, &plan->config, buffer));
         for (size_t value = 0; stream && value < values; value++)
             if (model->buffer_of[value] == buffer)
                 stream->stations[value].buffer = memory;

@@ -10,7 +10,7 @@
 enum { MSENSE_POINTS_ALIGNMENT = MSENSE_PANEL * sizeof(float) };
 
 #define MSENSE_PLACE(layout, type, count)                                                          \
-    ((type *)msense_layout_take(layout, (uint64_t)(count) * sizeof(type)))
+    ((type *)msense_layout_take_guarded(layout, (uint64_t)(count) * sizeof(type)))
 
 typedef struct msense_points {
     float *panels; /* all of full width */

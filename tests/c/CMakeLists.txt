@@ -1,6 +1,9 @@
 enable_language(CXX)
 set(CMAKE_CXX_STANDARD 20)
 
+# Compiling the tests takes longer than running them, so only the library gets the full treatment.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=undefined>)
+
 # From source, so that the same tests can be cross-compiled.
 set(GOOGLETEST_DIR /usr/src/googletest CACHE PATH "GoogleTest's sources")
 set(BUILD_GMOCK OFF)
@@ -11,10 +14,22 @@ set_target_properties(gtest gtest_main PROPERTIES COMPILE_WARNING_AS_ERROR OFF)
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS *.cpp)
 add_executable(msense-tests ${tests})
 target_include_directories(msense-tests PRIVATE . ${PROJECT_SOURCE_DIR}/libmsense)
-target_compile_options(msense-tests PRIVATE -O1 -Wall)
+target_compile_options(msense-tests PRIVATE $<$<CONFIG:Release>:-O1> -Wall)
 target_precompile_headers(msense-tests PRIVATE <gtest/gtest.h>)
 target_link_libraries(msense-tests PRIVATE msense gtest_main)
+
+add_executable(msense-thread-tests EXCLUDE_FROM_ALL base/threads_test.cpp)
+target_include_directories(msense-thread-tests PRIVATE . ${PROJECT_SOURCE_DIR}/libmsense)
+target_link_libraries(msense-thread-tests PRIVATE msense gtest_main)
+
 add_test(NAME library COMMAND msense-tests --gtest_brief=1)
 add_test(NAME train-example COMMAND train sounds.msense)
 set_tests_properties(train-example PROPERTIES PASS_REGULAR_EXPRESSION
   "hum is heard as hum.*whistle is heard as whistle.*hiss is heard as hiss")
+
+if(MSENSE_SANITIZE)
+  target_compile_definitions(msense PUBLIC MSENSE_GUARDS)
+  if(CMAKE_C_COMPILER_ID STREQUAL Clang)
+    add_subdirectory(../fuzz fuzz)
+  endif()
+endif()

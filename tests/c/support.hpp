@@ -16,6 +16,7 @@ extern "C" {
 #include "kernels/kernels.h"
 }
 
+using Bytes = std::vector<uint8_t>;
 using Floats = std::vector<float>;
 using Doubles = std::vector<double>;
 
@@ -78,6 +79,23 @@ struct Rationed {
     }
 };
 
+// Makes the call with its first allocation failing, then its second, and so on until none does.
+inline void fail_each_allocation(const std::function<msense_status(const msense_context *)> &call) {
+    for (int allowed = 0;; allowed++) {
+        Rationed ration{allowed};
+        msense_context context = msense_context_defaults();
+        context.allocator = ration.allocator();
+        const msense_status status = call(&context);
+        ASSERT_EQ(ration.live, 0) << allowed;
+        ASSERT_EQ(status, ration.left < 0 ? MSENSE_NO_MEMORY : MSENSE_OK)
+            << allowed << ": " << error.message;
+        if (status == MSENSE_OK) {
+            EXPECT_GT(allowed, 0) << "it allocates nothing";
+            return;
+        }
+    }
+}
+
 using Model = std::shared_ptr<msense_model>;
 using Steps = std::function<void(msense_builder *)>;
 
@@ -89,6 +107,20 @@ inline Model build(size_t width, float rate, const Steps &steps) {
     EXPECT_OK(msense_builder_finish(builder, &model, &error));
     msense_builder_release(builder);
     return {model, release};
+}
+
+inline Bytes bytes_of(const Model &model) {
+    const msense_model_info info = msense_model_describe(model.get());
+    const auto *start = static_cast<const uint8_t *>(info.bytes);
+    return {start, start + info.size};
+}
+
+inline Bytes container_of(const Model &model) {
+    Bytes bytes(msense_container_size(model.get()));
+    EXPECT_FAILS(msense_container_write(model.get(), bytes.data(), bytes.size() - 1, &error),
+                 MSENSE_NO_MEMORY, "are needed");
+    EXPECT_OK(msense_container_write(model.get(), bytes.data(), bytes.size(), &error));
+    return bytes;
 }
 
 // Collects one output.

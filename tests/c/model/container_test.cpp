@@ -2,16 +2,6 @@
 
 namespace {
 
-using Bytes = std::vector<uint8_t>;
-
-Bytes container_of(const Model &model) {
-    Bytes bytes(msense_container_size(model.get()));
-    EXPECT_FAILS(msense_container_write(model.get(), bytes.data(), bytes.size() - 1, &error),
-                 MSENSE_NO_MEMORY, "are needed");
-    EXPECT_OK(msense_container_write(model.get(), bytes.data(), bytes.size(), &error));
-    return bytes;
-}
-
 // Whether it loads, in which case it must be that model.
 bool loads_as(const Bytes &container, const Model &model) {
     msense_model *loaded = nullptr;

@@ -76,9 +76,8 @@ struct Alarm {
 TEST(Share, ChangesNoBit) {
     for (const auto &[name, model, exact] : specimens_to_split()) {
         const Clips clips(model, 900);
-        const auto open = [&] {
-            return shared(watched(model.get(), clips.config), watched(model.get(), clips.config),
-                          {1, 2});
+        const auto open = [&, whole = model.get()] {
+            return shared(watched(whole, clips.config), watched(whole, clips.config), {1, 2});
         };
         EXPECT_TRUE(clips.at_once(open()) == clips.unsplit(model)) << name;
         EXPECT_TRUE(clips.in_chunks(open(), 50) == clips.unsplit(model)) << name;

@@ -3,8 +3,6 @@
 
 #include "support.hpp"
 
-using Bytes = std::vector<uint8_t>;
-
 struct Learner {
     static constexpr size_t width = 5;
     Bytes memory;
