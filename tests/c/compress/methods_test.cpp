@@ -29,7 +29,7 @@ void add_network(msense_builder *builder) {
 
 } // namespace
 
-TEST(Compression, SurvivesTheFailureOfEachAllocation) {
+TEST(Allocation, InEachMethodOfCompression) {
     const Blobs blobs(120, 6);
     const Blobs narrow(5, 200);
     const msense_examples examples = blobs.examples();
@@ -63,20 +63,13 @@ TEST(Compression, SurvivesTheFailureOfEachAllocation) {
         [&](auto *c, auto **out) { return msense_prune_forests(forest.get(), 0.5F, 0.5F, narrow.examples().rows, c, out, &error); }};
     // clang-format on
     for (const Method &method : methods)
-        for (int allowed = 0;; allowed++) {
-            Rationed ration{allowed};
-            msense_context context = msense_context_defaults();
-            context.allocator = ration.allocator();
+        fail_each_allocation([&](const msense_context *context) {
             msense_model *result = nullptr;
-            const msense_status status = method(&context, &result);
+            const msense_status status = method(context, &result);
             if (status == MSENSE_OK)
-                context.allocator.release(context.allocator.user, result);
-            ASSERT_EQ(ration.live, 0);
-            ASSERT_EQ(status, ration.left < 0 ? MSENSE_NO_MEMORY : MSENSE_OK)
-                << "method " << &method - methods << ", " << allowed << ": " << error.message;
-            if (status == MSENSE_OK)
-                break;
-        }
+                context->allocator.release(context->allocator.user, result);
+            return status;
+        });
 }
 
 TEST(Compression, FindsEigenvectors) {

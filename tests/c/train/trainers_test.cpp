@@ -58,21 +58,6 @@ msense_status train_and_finish(const Trainer &train, const msense_examples &exam
 
 } // namespace
 
-TEST(Training, SurvivesTheFailureOfEachAllocation) {
-    const Blobs blobs(5);
-    for (const Trainer &train : trainers())
-        for (int allowed = 0;; allowed++) {
-            Rationed ration{allowed};
-            msense_context context = msense_context_defaults();
-            context.allocator = ration.allocator();
-            const msense_status status = train_and_finish(train, blobs.examples(), context);
-            ASSERT_EQ(ration.live, 0);
-            ASSERT_EQ(status, ration.left < 0 ? MSENSE_NO_MEMORY : MSENSE_OK) << allowed;
-            if (status == MSENSE_OK)
-                break;
-        }
-}
-
 TEST(Training, RunsInAnArenaAndCanBeCancelled) {
     const Blobs blobs(5);
     std::vector<uint8_t> memory(200000);
