@@ -1,7 +1,11 @@
+import multiprocessing
 import os
 import shlex
+import signal
 import subprocess
 import sysconfig
+import warnings
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +21,49 @@ os.environ["SCIPY_ARRAY_API"] = "1"  # or scikit-learn skips one of its estimato
 
 ROOT = Path(__file__).parents[2]
 DATA = ROOT.parent / "shared" / "data"
+GOOGLETEST = Path("/usr/src/googletest/googletest")
 
 
 def skip_outside_ci(reason):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--record",
+        action="store_true",
+        help="rewrite the list of C symbols, and keep a model of each new kind of stage",
+    )
+
+
+@pytest.fixture(scope="session")
+def in_a_fork():
+    """Makes a call in a forked child, and gives its result or raises its exception."""
+
+    def call(action):
+        ours, theirs = multiprocessing.Pipe()
+
+        def run():
+            try:
+                theirs.send((action(), None))
+            except Exception as error:
+                theirs.send((None, error))
+
+        child = multiprocessing.get_context("fork").Process(target=run)
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            child.start()  # Python 3.12 warns if NumPy's BLAS has threads
+        theirs.close()
+        try:
+            result, error = ours.recv()
+        except EOFError:
+            child.join()
+            raise ChildProcessError(signal.Signals(-child.exitcode).name) from None
+        child.join()
+        if error:
+            raise error
+        return result
+
+    return call
 
 
 @pytest.fixture(scope="session")
@@ -53,6 +96,37 @@ def installed_library(tmp_path_factory):
     ):
         subprocess.check_output(["cmake", *arguments])
     return prefix
+
+
+@dataclass(frozen=True)
+class Specimen:
+    name: str
+    model: msense.Model
+    clip: np.ndarray
+    exact: bool
+
+
+@pytest.fixture(scope="session")
+def specimens(installed_library, tmp_path_factory):
+    """The models of tests/c/models.hpp, which between them hold every kind of stage."""
+    folder = tmp_path_factory.mktemp("specimens")
+    writer = ROOT / "tests" / "python" / "targets" / "write_specimens.cpp"
+    includes = ROOT / "tests" / "c", ROOT / "libmsense", installed_library / "include"
+    subprocess.check_call(
+        [
+            *("c++", "-std=c++20", "-o", folder / "write"),
+            *(f"-I{path}" for path in (*includes, GOOGLETEST, GOOGLETEST / "include")),
+            *(writer, GOOGLETEST / "src" / "gtest-all.cc"),
+            installed_library / "lib" / "libmsense.a",
+        ]
+    )
+    found = []
+    for line in subprocess.check_output([folder / "write"], cwd=folder, text=True).splitlines():
+        name, exact = line.rsplit(maxsplit=1)
+        model = msense.load(folder / f"{len(found)}.msense")
+        clip = np.fromfile(folder / f"{len(found)}.input", np.float32).reshape(-1, model.width)
+        found.append(Specimen(name, model, clip, exact == "1"))
+    return found
 
 
 @pytest.fixture(scope="session")

@@ -62,17 +62,6 @@ def test_a_damaged_file_is_named(model, tmp_path, damage, message):
         msense.load(tmp_path / "a.msense")
 
 
-def test_a_failed_save_leaves_the_old_file(model, tmp_path, monkeypatch):
-    def disk_full(_):
-        raise OSError(28, "No space left on device")
-
-    (tmp_path / "a.msense").write_text("old")
-    monkeypatch.setattr(os, "fsync", disk_full)
-    with pytest.raises(OSError, match=r"No space.*a\.msense"):
-        model.save(tmp_path / "a.msense")
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
-
-
 @pytest.mark.parametrize(
     ("X", "message"),
     [

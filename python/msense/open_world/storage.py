@@ -3,10 +3,9 @@
 import io
 import json
 import zipfile
-from pathlib import Path
 from typing import Any
 
-from msense.files import PathLike, write_atomically
+from msense.files import PathLike, read_limited, write_atomically
 from msense.model import Model
 from msense.open_world.learner import Learner
 
@@ -24,9 +23,11 @@ def write(path: PathLike, settings: dict[str, Any], embedding: Model, learner: L
 
 
 def read(path: PathLike) -> tuple[Any, Model, Learner]:
-    data = io.BytesIO(Path(path).read_bytes())
+    data = read_limited(path, b"PK", 4, "a whole file of an OpenWorldClassifier")
     try:
-        with zipfile.ZipFile(data) as archive:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
+                raise ValueError("it has been compressed")  # and could unpack to any size
             settings, embedding, learner = map(archive.read, _MEMBERS)
     except Exception as error:  # zipfile has a dozen kinds for damaged archives
         raise ValueError(f"this is not a whole file of an OpenWorldClassifier: {error}") from None

@@ -10,7 +10,7 @@ from string import Template
 from typing import TYPE_CHECKING, Any
 
 from msense import _native as native
-from msense.files import PathLike, write_atomically
+from msense.files import PathLike, write_together
 from msense.settings import positive
 from msense.targets import firmware, toolchain
 from msense.targets.boards import Board
@@ -159,10 +159,14 @@ def _readme(model: "Model", target: Target | None) -> str:
     return text + _fill("README_board.md", commands="\n".join(" \\\n  ".join(c) for c in wrapped))
 
 
-def _write(files: Mapping[str, str], folder: Path) -> None:
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(folder / name, text.encode())
+def _write(files: Mapping[str, str | bytes], folder: Path) -> None:
+    contents = {
+        folder / name: data.encode() if isinstance(data, str) else data
+        for name, data in files.items()
+    }
+    for path in contents:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    write_together(contents)
 
 
 def _check_room(folder: Path, overwrite: bool) -> None:
@@ -207,15 +211,12 @@ def export(
         "README.md": _readme(model, chosen),
     }
     program, sizes = _link(files, chosen) if chosen else (None, None)
-    for stale in [
-        *folder.glob("msense/*.[ch]"),
-        *folder.glob("board/*.[ch]"),
-        folder / "firmware.elf",
-    ]:
-        stale.unlink(missing_ok=True)
-    _write(files, folder)
+    written: Mapping[str, str | bytes] = {**files, "firmware.elf": program} if program else files
+    _write(written, folder)
+    for pattern in "msense/*.[ch]", "board/*.[ch]", "firmware.elf":
+        for stale in {*folder.glob(pattern)} - {folder / name for name in written}:
+            stale.unlink()
     if program:
-        write_atomically(folder / "firmware.elf", program)
         (folder / "firmware.elf").chmod(0o755)
     return sizes
 
