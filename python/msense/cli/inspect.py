@@ -3,6 +3,7 @@
 import argparse
 
 import msense
+from msense.text import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     model = msense.load(options.model)
     shape = f"channel(s) at {model.rate:g} Hz" if model.rate else "features"
-    print(f"{options.model}: {model.nbytes:,} bytes\ninput: {model.width} {shape}\n")
+    print(f"{printable(options.model)}: {model.nbytes:,} bytes\ninput: {model.width} {shape}\n")
     line = "{:>5}  {:<12}{:>6}{:>8}{:>12}{:>18}  {}".format
     print(line("value", "stage", "reads", "width", "bytes", "operations a row", "").rstrip())
     for value, stage in enumerate(model.stages, 1):
@@ -34,4 +35,4 @@ def run(options: argparse.Namespace) -> None:
         if output.window:
             print(f"windows: {output.window:g} s every {output.hop:g} s")
         if output.classes is not None:
-            print("classes:", ", ".join(map(str, output.classes)))
+            print("classes:", ", ".join(map(printable, output.classes)))

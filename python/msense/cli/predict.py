@@ -13,6 +13,7 @@ from msense.arrays import Floats
 from msense.cli.options import add_file_arguments, add_window_arguments
 from msense.model import Model
 from msense.stream import Decision
+from msense.text import tab_separated
 
 # For a pipe, where the model has no windows of its own.
 DEFAULT_WINDOW, DEFAULT_HOP = 3, 1
@@ -107,9 +108,8 @@ def _line(path: str, decision: Decision | None, timed: bool, as_json: bool) -> s
         }
     if as_json:
         return json.dumps(fields)
-    return "\t".join(str(value) for value in fields.values() if value is not None) + (
-        "" if decision else "\t(silence)"
-    )
+    cells = [value for value in fields.values() if value is not None]
+    return tab_separated(cells if decision else [*cells, "(silence)"])
 
 
 def run(options: argparse.Namespace) -> None:
