@@ -1,5 +1,6 @@
 """A model that has been opened in a place, and the engine that opens it when it is needed."""
 
+import os
 import threading
 import warnings
 import weakref
@@ -58,6 +59,7 @@ class Session:
     def __init__(self, place: Place, handle: Any, config: Any, output: int, policy: Policy) -> None:
         holdings = Holdings(policy)
         self.close = weakref.finalize(self, holdings.on_close.close)
+        self.owner = os.getpid()
         self.output = output
         self.longest_clip: int = config.longest_clip
         self._runner: list[Any] = []  # a list, so that closing can let go of it first
@@ -108,7 +110,10 @@ class PlacedEngine:
         with self._lock:
             session, failures = self._session, len(self._policy.failures)
             if not (
-                session and session.close.alive and session.longest_clip >= config.longest_clip
+                session
+                and session.close.alive
+                and session.owner == os.getpid()
+                and session.longest_clip >= config.longest_clip
             ):
                 self.close()
                 session = Session(self._place, self._handle, config, output, self._policy)

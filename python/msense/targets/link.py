@@ -52,7 +52,12 @@ class ProcessLink:
         assert process.stdout
         self._input, self._output = process.stdin, process.stdout
         os.set_blocking(self._input.fileno(), False)
-        self.close = weakref.finalize(self, _end, process, self._log, os.getpid())
+        self._owner = os.getpid()
+        self.close = weakref.finalize(self, _end, process, self._log, self._owner)
+
+    @property
+    def is_usable(self) -> bool:
+        return self.close.alive and os.getpid() == self._owner
 
     def read(self, size: int) -> bytes:
         data = bytearray()
@@ -74,6 +79,8 @@ class ProcessLink:
     def _wait(self, pipe: IO[bytes], event: int) -> None:
         if not self.close.alive:
             raise WorkerError(f"the worker ({self._name}) was closed")
+        if not self.is_usable:
+            raise WorkerError(f"the worker ({self._name}) is the parent's; open a new stream")
         poll = select.poll()
         poll.register(pipe, event)
         left = self._due - time.monotonic()

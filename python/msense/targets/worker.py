@@ -102,7 +102,7 @@ class WorkerEngine:
         config = native.stream_defaults(native.model_describe(self._handle).rate)
         config.longest_clip = max(map(len, clips), default=1)
         with self._lock:
-            if not self._link or not self._link.close.alive:
+            if not self._link or not self._link.is_usable:
                 self._link = self._start()
             yield self._open(self._link, config, output)
 
