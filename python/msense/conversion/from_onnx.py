@@ -33,6 +33,7 @@ _MOVERS = {
     "Unsqueeze",
 }
 _MEASURERS = {"Shape", "Size"}
+_GROWERS = {"ConstantOfShape", "Expand", "OneHot", "Pad", "Range", "Resize", "Tile"}
 _CONTROL_FLOW = {"If", "Loop", "Scan"}
 
 
@@ -52,6 +53,16 @@ class _Reader:
         }
         self.steps: dict[str, NDArray[Any]] = {}
 
+    def check_growth(self, alone: onnx.GraphProto, feeds: dict[str, NDArray[Any]]) -> None:
+        """A few bytes of these operators can ask for any amount of memory."""
+        constants = [onnx.numpy_helper.from_array(value, name) for name, value in feeds.items()]
+        model = onnx.helper.make_model(
+            onnx.helper.make_graph(alone.node, "node", [], alone.output, constants),
+            opset_imports=[onnx.helper.make_opsetid(*entry) for entry in self.opsets.items()],
+        )
+        for result in onnx.shape_inference.infer_shapes(model).graph.output:
+            graph.check_size([size.dim_value for size in result.type.tensor_type.shape.dim])
+
     def evaluate(self, node: onnx.NodeProto, inputs: list[Any]) -> list[Any]:
         sources, results = (
             [onnx.ValueInfoProto(name=name) for name in dict.fromkeys(names) if name]
@@ -61,6 +72,8 @@ class _Reader:
         feeds = {
             name: np.asarray(value) for name, value in zip(node.input, inputs, strict=True) if name
         }
+        if node.op_type in _GROWERS:
+            self.check_growth(alone, feeds)
         return list(ReferenceEvaluator(alone, opsets=self.opsets).run(None, feeds))
 
     def fold(self, node: onnx.NodeProto, call: Call) -> list[Any]:

@@ -1,6 +1,5 @@
 """Reading a TFLite file."""
 
-import struct
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -43,8 +42,9 @@ class _Reader:
     def constant(self, number: int) -> NDArray[Any]:
         tensor = self.body.Tensors(number)
         buffer = self.model.Buffers(tensor.Buffer())
-        shape = [tensor.Shape(axis) for axis in range(tensor.ShapeLength())]
+        shape = tensor.ShapeAsNumpy().tolist() if tensor.ShapeLength() else []
         if tensor.IsVariable():
+            graph.check_size(shape)
             return np.zeros(shape)
         dtype, scales, zeros = self.described(number)
         values = np.frombuffer(buffer.DataAsNumpy() if buffer.DataLength() else b"", dtype).reshape(
@@ -112,12 +112,9 @@ class _Reader:
 
 def read(path: Path, input_shape: Any) -> Imported:
     data = path.read_bytes()
-    try:
-        if data[4:8] != b"TFL3":
-            raise ValueError("it is not a TFLite model")
-        dimensions, outputs = _Reader(data).read(input_shape)
-    except (struct.error, IndexError, KeyError, TypeError) as error:
-        raise ValueError(f"it is damaged: {error}") from None
+    if data[4:8] != b"TFL3":
+        raise ValueError("it is not a TFLite model")
+    dimensions, outputs = _Reader(data).read(input_shape)
 
     @cache
     def interpreter() -> Any:

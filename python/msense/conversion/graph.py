@@ -46,10 +46,17 @@ class Tensor:
         return np.array_equal(np.sort(self.index, axis=None), np.arange(self.node.width))
 
 
+def check_size(shape: Sequence[int]) -> None:
+    """For a shape that a file states, before anything of it is made."""
+    if math.prod(map(int, shape)) > native.MAX_WIDTH:
+        raise UnsupportedError(f"a tensor of the shape {tuple(shape)} is too large")
+
+
 def new(op: str, inputs: list[Node], shape: Sequence[int], **args: Any) -> Tensor:
+    check_size(shape)
     width = math.prod(shape)
-    if not 0 < width <= native.MAX_WIDTH:
-        raise UnsupportedError(f"a tensor of the shape {tuple(shape)} is empty or too large")
+    if width <= 0:
+        raise UnsupportedError(f"a tensor of the shape {tuple(shape)} is empty")
     return Tensor(Node(op, inputs, width, args), np.arange(width).reshape(shape))
 
 

@@ -1,6 +1,7 @@
 """Networks from files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -71,7 +72,22 @@ def example_shape(shape: list[int | None], given: Any) -> tuple[int, ...]:
     return tuple(int(size or 0) for size in sizes)
 
 
-def read_network(path: PathLike, input_shape: Any = None) -> Imported:
+@contextmanager
+def _blaming(path: PathLike) -> Iterator[None]:
+    """Neither format has a checksum, so damage shows as any error in whatever meets it first."""
+    try:
+        with np.errstate(all="ignore"):  # the builder refuses what is not finite
+            yield
+    except (OSError, ImportError):
+        raise
+    except ValueError as error:
+        kind = UnsupportedError if isinstance(error, UnsupportedError) else ValueError
+        raise kind(f"{path}: {error}") from None
+    except Exception as error:
+        raise ValueError(f"{path}: it is damaged: {error!r}") from error
+
+
+def read_network(path: PathLike, input_shape: Any = None) -> tuple[Imported, Model]:
     name = _FORMATS.get(Path(path).suffix.lower())
     if name is None:
         raise ValueError(f"{path}: a network's file must end in .onnx, .tflite or .msense")
@@ -79,12 +95,8 @@ def read_network(path: PathLike, input_shape: Any = None) -> Imported:
         import_module(name)
     except ImportError:
         raise ImportError(f"reading {path} needs: pip install 'msense[{name}]'") from None
-    try:
-        imported: Imported = import_module(f"msense.conversion.from_{name}").read(
-            Path(path), input_shape
-        )
-    except ValueError as error:
-        raise (UnsupportedError if isinstance(error, UnsupportedError) else ValueError)(
-            f"{path}: {error}"
-        ) from None
-    return imported
+    with _blaming(path):
+        if Path(path).stat().st_size >= 2 << 30:
+            raise ValueError("a network must be smaller than 2 GiB")
+        imported = import_module(f"msense.conversion.from_{name}").read(Path(path), input_shape)
+        return imported, imported.to_model()

@@ -14,25 +14,29 @@ from msense import _native as native
 from msense import labels as label_coding
 from msense.arrays import squeezed
 from msense.augmentation import Augmented
-from msense.conversion.imported import Imported, read_network
+from msense.conversion.imported import read_network
 from msense.conversion.verification import largest_difference
 from msense.frontends import FrontEnd, Stack
 from msense.model import Model, load
 from msense.steps import steps_of
 
 
-def _opened(step: Any, input_shape: Any) -> Any:
+def _opened(step: Any, input_shape: Any) -> tuple[Any, Any]:
+    """What runs a step for checking it, and what is added to the chain for it."""
     if isinstance(step, str | os.PathLike):
-        return load(step) if Path(step).suffix == ".msense" else read_network(step, input_shape)
+        if Path(step).suffix != ".msense":
+            return read_network(step, input_shape)
+        model = load(step)
+        return model, model
     if isinstance(step, Augmented):
         check_is_fitted(step)
-        return convert(step.estimator_)
+        return step, convert(step.estimator_)
     if type(step).__module__.startswith("msense.") and not isinstance(
         step, FrontEnd | Model | SelectorMixin
     ):
         check_is_fitted(step, "model_")
-        return step.model_
-    return step
+        return step, step.model_
+    return step, step
 
 
 def _add_model(builder: Any, model: Model, before: Any, is_last: bool) -> None:
@@ -116,14 +120,9 @@ def convert(
     ]
     if not given:
         raise ValueError("there is nothing to convert")
-    opened = [_opened(step, input_shape) for step in given]
-    steps = [step.to_model() if isinstance(step, Imported) else step for step in opened]
+    sources, steps = map(list, zip(*(_opened(step, input_shape) for step in given), strict=True))
     dtype = np.float32 if getattr(verify, "dtype", None) == np.float32 else np.float64
     model = _chain(steps, labels, dtype)
     if verify is not None:
-        sources = [
-            own if isinstance(own, Imported) else step
-            for step, own in zip(given, opened, strict=True)
-        ]
         model.largest_difference = largest_difference(model, sources, verify)
     return model

@@ -153,6 +153,11 @@ def _softmax(call: Call) -> Tensor:
     return graph.softmax(call.inputs[0] if beta == 1 else graph.affine(call.inputs[0], beta))
 
 
+def _padded(x: NDArray[Any], call: Call) -> NDArray[Any]:
+    graph.check_size(x.shape + call.constant(1).sum(axis=1, dtype=np.int64))
+    return np.pad(x, call.constant(1))
+
+
 OPERATORS: dict[str, Callable[[Call], Any]] = {
     "CONV_2D": lambda call: _conv(call, np.moveaxis(call.constant(1), 0, -1)),
     "DEPTHWISE_CONV_2D": lambda call: _conv(call, np.moveaxis(call.constant(1), 0, 2)),
@@ -196,7 +201,7 @@ OPERATORS: dict[str, Callable[[Call], Any]] = {
     ),
     "EXPAND_DIMS": _mover(lambda x, call: np.expand_dims(x, call.constant(1).item())),
     "TRANSPOSE": _mover(lambda x, call: x.transpose(call.constant(1))),
-    "PAD": _mover(lambda x, call: np.pad(x, call.constant(1))),
+    "PAD": _mover(_padded),
     "REVERSE_V2": _mover(lambda x, call: np.flip(x, tuple(call.constant(1)))),
     "STRIDED_SLICE": _mover(_strided_slice),
 }

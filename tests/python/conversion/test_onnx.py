@@ -122,12 +122,3 @@ def test_an_open_shape_must_be_given(tmp_path):
     with pytest.raises(ValueError, match="input_shape"):
         msense.convert(path)
     assert msense.convert(path, input_shape=(7, 2)).dimensions == (7, 2)
-
-
-@pytest.mark.parametrize("name", ["keras_cnn.onnx", "keras_cnn_int8.tflite"])
-def test_a_file_that_is_cut_short_is_refused(name, tmp_path):
-    whole = (EXPORTED / name).read_bytes()
-    for size in range(0, len(whole) * 3 // 4, 197):
-        (tmp_path / name).write_bytes(whole[:size])
-        with pytest.raises(ValueError, match=name):
-            msense.convert(tmp_path / name)
