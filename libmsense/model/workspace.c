@@ -60,14 +60,9 @@ static bool gathers(const msense_model *model, const msense_stream_config *confi
            (cutter == 0 || passes_windows(model, config, cutter));
 }
 
-msense_extent msense_extent_of(const msense_model *model, const msense_stream_config *config,
-                               size_t value) {
-    const size_t pacer = msense_shape_of(model, value)->pacer;
-    if (pacer == 0)
-        return (msense_extent){config->step_rows, config->step_clips, capped(config->longest_clip)};
-
+static msense_extent extent_after(const msense_model *model, const msense_stream_config *config,
+                                  size_t pacer, msense_extent in) {
     const msense_stage *stage = &model->stages[pacer - 1];
-    const msense_extent in = msense_extent_of(model, config, stage->input[0]);
     if (passes_windows(model, config, pacer))
         return (msense_extent){in.step_rows, in.step_rows / stage->cut.hop + 2, stage->cut.length};
     const uint64_t held = gathers(model, config, stage) ? in.window_rows : 0;
@@ -77,6 +72,20 @@ msense_extent msense_extent_of(const msense_model *model, const msense_stream_co
     if (stage->cut.length > 0)
         return (msense_extent){capped(rows), capped(rows) / stage->cut.length, stage->cut.length};
     return (msense_extent){capped(rows), in.step_ends, most_rows(stage, in.window_rows)};
+}
+
+/* Not by recursion, or a long model would overflow a microcontroller's stack. */
+msense_extent msense_extent_of(const msense_model *model, const msense_stream_config *config,
+                               size_t value) {
+    uint8_t on_the_way[MSENSE_MAX_STAGES / 8 + 1] = {0}; /* a bit for each value */
+    for (size_t pacer = msense_shape_of(model, value)->pacer; pacer > 0;
+         pacer = model->stages[pacer - 1].in[0].pacer)
+        on_the_way[pacer / 8] |= (uint8_t)(1U << pacer % 8);
+    msense_extent extent = {config->step_rows, config->step_clips, capped(config->longest_clip)};
+    for (size_t pacer = 1; pacer <= value; pacer++)
+        if (on_the_way[pacer / 8] >> pacer % 8 & 1)
+            extent = extent_after(model, config, pacer, extent);
+    return extent;
 }
 
 static msense_cutting cutting_of(const msense_model *model, const msense_stream_config *config,

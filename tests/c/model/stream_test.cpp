@@ -3,6 +3,10 @@
 #include <numeric>
 #include <set>
 
+extern "C" {
+#include "base/guard.h"
+}
+
 static msense_stream_config config_for(const Model &model, size_t step_rows,
                                        size_t step_clips = 1) {
     msense_stream_config config = msense_stream_defaults(msense_model_describe(model.get()).rate);
@@ -231,5 +235,5 @@ TEST(Stream, ADeepChainNeedsOnlyTwoBuffers) {
         });
         return Stream(model, config_for(model, 1)).workspace.size();
     };
-    EXPECT_LT(size_with(20) - size_with(1), 1000 * sizeof(float));
+    EXPECT_LT(size_with(20) - size_with(1), 1000 * sizeof(float) + size_t{19} * MSENSE_GUARD_BYTES);
 }
