@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import sys
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -10,10 +11,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from msense import targets
+    from msense.targets.relay import relay
 
     target = targets.find(options.target)
-    if target.board and target.name not in targets.TARGETS:
-        raise ValueError("a worker has all of its emulator's memory; give its name without limits")
+    if target.ram is not None or target.flash is not None:
+        relay(target, sys.stdin.buffer, sys.stdout.buffer)
+        return
     command = targets.prepare(target)
     if not command:
         raise ValueError(f"{options.target} has no worker to start; msense-worker is this CPU's")

@@ -42,16 +42,26 @@ def check_flash(model: "Model", target: Target) -> None:
             firmware.check_fit(target, flash=flash_bytes(model, target))
 
 
+def check_limits(model: "Model", target: Target, working_bytes: int) -> None:
+    check_flash(model, target)
+    firmware.check_fit(target, ram=working_bytes + (target.board.stack if target.board else 0))
+
+
+def try_out(model: "Model", X: Any, target: Target) -> tuple[Profile, TooBigError | None]:
+    """Its profile without the target's limits, and why those would refuse it."""
+    with model.on(replace(target, ram=None, flash=None)) as unlimited:
+        profile = unlimited.profile(X)
+    try:
+        check_limits(model, target, profile.working_bytes)
+    except TooBigError as error:
+        return profile, error
+    return profile, None
+
+
 def footprint(model: "Model", X: Any, target: TargetLike) -> Footprint:
     """See `Model.footprint`."""
     chosen = find(target)
-    with model.on(replace(chosen, ram=None, flash=None)) as unlimited:
-        profile = unlimited.profile(X)
-    flash, refusal = flash_bytes(model, chosen), None
-    try:
-        stack = chosen.board.stack if chosen.board else 0
-        firmware.check_fit(chosen, flash=flash, ram=profile.working_bytes + stack)
-    except TooBigError as error:
-        refusal = error
+    profile, refusal = try_out(model, X, chosen)
     cost = float(profile.ticks.sum(axis=1).mean())
+    flash = flash_bytes(model, chosen)
     return Footprint(cost, profile.unit, profile.kind, flash, peak_ram(profile), refusal)

@@ -112,3 +112,24 @@ def test_rounding_to_int8_keeps_its_bits_next_to_a_half(target, rng):
         assert_agrees(
             target, msense.Model(native.builder_finish(builder)), [rows], True, str(scale)
         )
+
+
+def test_sums_half_way_go_to_the_even_neighbour_at_every_length(target):
+    dense = configure(native.geometry(), channels=1)
+    for axis in dense.height, dense.width:
+        configure(axis, size=1, kernel=1, stride=1, dilation=1)
+    whole, even = (configure(native.quantization(), scale=s, zero=z) for s, z in [(1, 0), (2, 5)])
+    odd = [np.arange(length)[None] * 2.0 - 65 for length in range(1, 68)]
+    builder = native.builder_new(1, 0)
+    native.add_quantize(builder, whole)
+    for weights in odd:
+        others = native.builder_value(builder)
+        native.builder_select(builder, 1)
+        ones = np.ones_like(weights)
+        native.add_conv_int8(builder, dense, 1, weights, ones, 0 * ones, native.IDENTITY, even)
+        native.add_dequantize(builder)
+        if others > 1:
+            native.add_join(builder, others)
+    model = msense.Model(native.builder_finish(builder))
+    sums = assert_agrees(target, model, [np.ones((1, 1), np.float32)], True)
+    np.testing.assert_array_equal(sums, 2 * np.rint(np.hstack(odd[::-1]) / 2))
