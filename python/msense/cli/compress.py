@@ -1,13 +1,12 @@
 """Find the most accurate compressed form of a model that fits a budget."""
 
 import argparse
-import io
 import sys
 from pathlib import Path
 
 import msense
 from msense.cli.options import DATA_HELP, add_file_arguments, add_label_arguments
-from msense.files import write_atomically
+from msense.files import write_figure
 
 
 def size(text: str) -> float:
@@ -26,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--max-ram", type=size, metavar="SIZE", help="that it works in")
     add("--max-latency-ms", type=float, metavar="MS", help="for the longest example")
     add("--target", default="cpu", help="from `msense doctor` (default: cpu)")
+    add("--unseen", action="store_true", help="the model was not trained on DATA: give accuracies")
     add("--epochs", type=int, help="of retraining (default: about 2,000 steps)")
     add("--seed", type=int, default=0, help="for the split and for training (default: 0)")
     add("--huffman", action="store_true", help="write the file under Huffman codes")
@@ -56,7 +56,7 @@ def run(options: argparse.Namespace) -> None:
         data = msense.load_dataset(options.data, model.rate or None, **given)
     if window := model.output().window:
         data = data.windowed(window, model.output().hop)
-    names = ("max_bytes", "max_ram", "max_latency_ms", "target", "epochs")
+    names = ("max_bytes", "max_ram", "max_latency_ms", "target", "unseen", "epochs")
     settings = {name: value for name in names if (value := getattr(options, name)) is not None}
     try:
         small = msense.compress.shrink(model, data, random_state=options.seed, **settings)
@@ -70,6 +70,4 @@ def run(options: argparse.Namespace) -> None:
         file=sys.stderr,
     )
     if options.plot:
-        picture = io.BytesIO()
-        small.plot().savefig(picture, format=options.plot.suffix[1:].lower(), dpi=150)
-        write_atomically(options.plot, picture.getvalue())
+        write_figure(options.plot, small.plot())

@@ -7,8 +7,10 @@ from msense.model import Model
 from msense.settings import positive
 from msense.targets import TargetLike, find
 from msense.targets.device import read_processor
+from msense.targets.measuring import peak_ram, try_out
 
 _CLOCK_MARGIN = 1.05
+_COLUMNS = {"max_bytes": "model_bytes", "max_ram": "working_bytes", "max_latency_ms": "latency_ms"}
 _UNITS = {"model_bytes": "bytes", "working_bytes": "bytes of RAM", "latency_ms": "ms"}
 
 
@@ -25,26 +27,28 @@ class Budget:
     @classmethod
     def of(cls, target: TargetLike, example: Any, **limits: float | None) -> "Budget":
         given = {
-            column: positive(name, limits[name])
-            for name, column in zip(limits, _UNITS, strict=True)
-            if limits[name] is not None
+            _COLUMNS[name]: positive(name, limit)
+            for name, limit in limits.items()
+            if limit is not None
         }
         if not given and find(target).ram is None:
             raise ValueError(
-                f"give a budget: {', '.join(limits)}, or a target with limits of its own"
+                f"give a budget: {', '.join(_COLUMNS)}, or a target with limits of its own"
             )
         return cls(given, target, example)
 
     def measure(self, model: Model) -> dict[str, Any]:
-        footprint = model.footprint(self.example, self.target)
-        ms = footprint.cost / 1e6
-        if footprint.kind == "counted":
-            ms, _ = read_processor(find(self.target).processor or "").cost(footprint.cost)
-        costs = {"model_bytes": model.nbytes, "working_bytes": footprint.ram, "latency_ms": ms}
+        target = find(self.target)
+        profile, refusal = try_out(model, self.example, target)
+        ticks = float(profile.ticks.sum(axis=1).mean())
+        ms = ticks / 1e6
+        if profile.kind == "counted":
+            ms, _ = read_processor(target.processor or "").cost(ticks)
+        costs = {"model_bytes": model.nbytes, "working_bytes": peak_ram(profile), "latency_ms": ms}
         return costs | {
-            "latency_kind": "measured" if footprint.kind == "measured" else "modelled",
-            "refusal": footprint.refusal and str(footprint.refusal),
-            "fits": self.overrun(costs) <= 1 and not footprint.refusal,
+            "latency_kind": "measured" if profile.kind == "measured" else "modelled",
+            "refusal": refusal and str(refusal),
+            "fits": self.overrun(costs) <= 1 and not refusal,
         }
 
     def fits(self, model: Model, surely: bool = False) -> bool:

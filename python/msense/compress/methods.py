@@ -32,12 +32,18 @@ def _share(name: str, value: Any) -> float:
     return float(value)
 
 
+def _refuse_settings(what: str, layers: Layers, names: list[str]) -> None:
+    if names or layers is not None:
+        raise TypeError(f"{what} takes no {[*names, 'layers'][0]!r}")
+
+
 def _recode(
     model: Model, X: Any, y: Any, layers: Layers, training: dict[str, Any], **form: Any
 ) -> Model:
     config = configure(native.weights_defaults(), **form)
     if X is not None and has(checked(model, X), "svm", "vote", "couple"):
-        X, y, training = None, None, {}  # an SVM is not retrained
+        _refuse_settings("an SVM is not retrained, and", None, [*training])
+        X = y = None
     return apply(native.compress_weights, [config], model, X, y, layers, training)
 
 
@@ -80,8 +86,7 @@ def prune(
         return _recode(model, X, y, layers, training, **form, **schedule)
     if structure == "units":
         return apply(native.prune_units, [float(sparsity)], model, X, y, layers, training)
-    if training or layers is not None:
-        raise TypeError(f"pruning {structure} takes no {next(iter(training), 'layers')!r}")
+    _refuse_settings(f"pruning {structure}", layers, [*training])
     if structure == "trees":
         return rewritten(model, native.prune_forests, left, 1, np.empty((0, 1)))
     if structure != "nodes":
@@ -114,6 +119,8 @@ def quantize(
         rounding: "nearest", "truncate" or, in training, "stochastic".
     """
     if has(checked(model, X), "forest"):
+        unusual = {"bits": bits != 8, "train": train, "rounding": rounding != "nearest"}
+        _refuse_settings("quantizing a forest", layers, [*filter(unusual.get, unusual), *training])
         return rewritten(model, native.quantize_forests)
     if whole("bits", bits) not in (*range(2, 9), 16):
         raise ValueError(f"bits must be from 2 to 8, or 16, not {bits}; binarize gives 1")

@@ -19,7 +19,8 @@ class Lessons:
     training: dict[str, Any]
 
     def teach(self, method: Callable[..., Model], model: Model, **amounts: Any) -> Model:
-        return method(model, self.X, self.y, **amounts, **self.training)
+        retrains = method is distill or not has(model, "svm", "vote", "couple")
+        return method(model, self.X, self.y, **amounts, **(self.training if retrains else {}))
 
 
 def _student_units(left: float) -> int:

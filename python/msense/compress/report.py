@@ -17,7 +17,7 @@ COLUMNS = (
 
 @dataclass(frozen=True, repr=False)
 class Search:
-    """A row for each candidate. Those that cannot fit were not trained, and have no accuracy."""
+    """A row for each candidate. Those that cannot fit were not trained, and are not judged."""
 
     rows: list[dict[str, Any]]
     limits: dict[str, float]
@@ -29,16 +29,21 @@ class Search:
             {"accuracy": float, "agreement": float}
         )
 
+    @property
+    def merit(self) -> str:
+        """The column that decides."""
+        return "accuracy" if "accuracy" in self.rows[0] else "agreement"
+
     def to_json(self) -> str:
         rows = [{column: row.get(column) for column in COLUMNS} for row in self.rows]
         return json.dumps([row | {"notes": self.notes} for row in rows], indent=2)
 
     def plot(self) -> "Figure":
-        """Accuracy against bytes and against time, with the budget as a line."""
+        """The merit against bytes and against time, with the budget as a line."""
         from matplotlib.figure import Figure  # slow to import
         from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
-        table = self.table.dropna(subset="accuracy")
+        table = self.table.dropna(subset=self.merit)
         names = {
             "model_bytes": "model bytes",
             "latency_ms": f"latency (ms, {self.rows[0]['latency_kind']})",
@@ -49,7 +54,8 @@ class Search:
             for number, row in enumerate(table.itertuples()):
                 style = {"marker": "*" if row.chosen else "osD"[number // 10 % 3], "linestyle": ""}
                 size = 14 if row.chosen else 6
-                axes.plot(getattr(row, cost), 100 * row.accuracy, markersize=size, **style)
+                merit = 100 * getattr(row, self.merit)
+                axes.plot(getattr(row, cost), merit, markersize=size, **style)
             if cost in self.limits:
                 axes.axvline(self.limits[cost], color="0.4", linestyle="--", linewidth=1)
             axes.set(xscale="log", xlabel=name)
@@ -57,7 +63,7 @@ class Search:
             axes.xaxis.set_major_formatter(EngFormatter() if cost == "model_bytes" else "{x:g}")
             axes.xaxis.set_minor_formatter(NullFormatter())
             axes.grid(alpha=0.25)
-        panels[0].set_ylabel("held-out accuracy (%)")
+        panels[0].set_ylabel(f"held-out {self.merit} (%)")
         lines, methods = panels[0].lines[: len(table)], table["method"].tolist()
         figure.legend(lines, methods, loc="outside right center", frameon=False, fontsize="small")
         return figure
@@ -65,7 +71,7 @@ class Search:
     def _shown(self) -> pd.DataFrame:
         table = self.table
         shown = pd.DataFrame({"method": table["method"]})
-        for column in ("accuracy", "agreement"):
+        for column in dict.fromkeys((self.merit, "agreement")):
             shown[f"{column} %"] = (100 * table[column]).map("{:.1f}".format, na_action="ignore")
         for column in ("model_bytes", "stored_bytes", "working_bytes"):
             shown[column.replace("_", " ")] = table[column].map("{:,}".format)

@@ -23,6 +23,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _HELD_OUT = 0.25
+_NO_ACCURACY = (
+    "The model may have been trained on those, so no accuracy is given, and the choice is by "
+    "agreement with it. For accuracies give its pipeline, or say that the examples are unseen."
+)
 
 
 class BudgetError(ValueError):
@@ -65,21 +69,23 @@ def _hold_out(count: int, groups: Any, seed: int) -> tuple[NDArray[np.intp], NDA
         if groups is None
         else f"from {len(np.unique(names[held]))} of the {len(np.unique(names))} groups"
     )
-    return kept, held, f"Accuracy is measured on {len(held)} held-out examples, {whence}."
+    return kept, held, f"Candidates are judged on {len(held)} held-out examples, {whence}."
 
 
-def _judge(model: Model, original: Model, X: Any, numbers: NDArray[np.intp]) -> dict[str, float]:
-    """Agreement is the chance that it picks the original's class, by its own probabilities."""
+def _judge(
+    model: Model, original: Model, X: Any, numbers: NDArray[np.intp] | None
+) -> dict[str, float]:
+    """Conviction is the chance that it picks the original's class, by its own probabilities."""
     scores, owners = run_with_owners(model, X)
     wanted = run_with_owners(original, X)[0].argmax(axis=1)
     picked = scores.argmax(axis=1)
     chances = (
         scores[np.arange(len(scores)), wanted] if model.output().probabilities else picked == wanted
     )
-    return {
-        "accuracy": float(np.mean(picked == numbers[owners])),
-        "agreement": float(np.mean(chances)),
-    }
+    marks = {"agreement": float(np.mean(picked == wanted)), "conviction": float(np.mean(chances))}
+    if numbers is not None:
+        marks["accuracy"] = float(np.mean(picked == numbers[owners]))
+    return marks
 
 
 def _model_from(source: Any, X: Any, y: Any) -> Model:
@@ -107,6 +113,7 @@ def shrink(
     max_ram: int | None = None,
     max_latency_ms: float | None = None,
     target: TargetLike = "cpu",
+    unseen: bool = False,
     n_jobs: int | None = -1,
     show_progress: bool = True,
     **training: Any,
@@ -118,12 +125,13 @@ def shrink(
     fits as it is comes back as it is.
 
     Args:
-        model: a `Model`; or a pipeline or estimator, of which copies are fitted. A model that has
-            seen the held-out groups scores too well on them, so a pipeline is judged more fairly.
+        model: a `Model`; or a pipeline or estimator, of which copies are fitted.
         X, y, groups: examples as the model takes them, their labels and whom they came from; or
             a `Dataset` alone.
         max_bytes: of the whole model, front end included.
         max_ram, max_latency_ms: for the longest example, on the target. Its own limits hold too.
+        unseen: says that a `Model` was not trained on these examples. Otherwise it would score too
+            well on them, so candidates are judged only by their agreement with it.
         training: as for the single methods.
     """
     if isinstance(X, Dataset):
@@ -148,16 +156,18 @@ def shrink(
         }
         for candidate in candidates_for(model, budget, lessons, n_jobs, show_progress)
     }
+    is_fair = unseen or source is not model
     for candidate, row in rows.items():
         if candidate.is_trained:
-            row |= _judge(candidate.model, model, _some(X, held), numbers[held])
-    caution = "If the original was trained on those, that flatters it and what is closest to it."
-    search = Search([*rows.values()], budget.limits, [note, caution] if source is model else [note])
+            row |= _judge(
+                candidate.model, model, _some(X, held), numbers[held] if is_fair else None
+            )
+    search = Search([*rows.values()], budget.limits, [note] if is_fair else [note, _NO_ACCURACY])
     eligible = [c for c, row in rows.items() if row["fits"] and c.is_trained]
     if not eligible:
         raise _nothing_fits(search, model, budget)
 
-    winner = max(eligible, key=lambda c: (rows[c]["accuracy"], rows[c]["agreement"]))
+    winner = max(eligible, key=lambda c: (rows[c][search.merit], rows[c]["conviction"]))
     rows[winner]["chosen"] = True
     with step(f"Making {rows[winner]['method']} from all examples", shown=show_progress):
         final = winner.recipe.make(_model_from(source, X, y), winner.left, Lessons(X, y, training))

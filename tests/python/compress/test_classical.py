@@ -115,3 +115,20 @@ def test_a_gmm_keeps_its_accuracy(digits, method):
     small = compress.prune(model, sparsity=0.5)
     assert small.nbytes < 0.52 * model.nbytes
     assert digits.score(small) > digits.score(model) - 0.03
+
+
+@pytest.mark.parametrize(
+    ("classifier", "setting"),
+    [
+        *[(msense.ForestClassifier(2), {"bits": bits}) for bits in (4, 16)],
+        (msense.ForestClassifier(2), {"train": True}),
+        (msense.ForestClassifier(2), {"rounding": "truncate"}),
+        (msense.ForestClassifier(2), {"layers": [0]}),
+        (msense.ForestClassifier(2), {"epochs": 3}),
+        (msense.SVMClassifier(), {"epochs": 3}),
+    ],
+)
+def test_a_setting_that_would_do_nothing_is_refused(digits, classifier, setting):
+    X, y = digits.X[:100], digits.y[:100]
+    with pytest.raises(TypeError, match=f"takes no '{next(iter(setting))}'"):
+        compress.quantize(classifier.fit(X, y).model_, X, **setting)

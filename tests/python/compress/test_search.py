@@ -3,11 +3,13 @@ import pickle
 
 import numpy as np
 import pytest
+from sklearn.datasets import load_digits
 from sklearn.pipeline import make_pipeline
 
 import msense
 from msense import compress
 from msense.cli import main
+from msense.compress.budget import Budget
 
 QUICK = {"epochs": 10, "learning_rate": 5e-3, "show_progress": False}
 
@@ -18,13 +20,13 @@ def shrunk(network, digits):
     return compress.shrink(network, digits.X, digits.y, groups, max_bytes=8000, **QUICK)
 
 
-def test_the_most_accurate_that_fits_is_chosen(shrunk, network, digits):
+def test_the_most_faithful_that_fits_is_chosen(shrunk, network, digits):
     table = shrunk.table
     fitting = table[table["fits"]]
     assert 7000 < shrunk.nbytes <= 8000
     assert len(fitting) > 8
     assert (fitting["model_bytes"] <= 8000).all()
-    assert table[table["chosen"]]["accuracy"].item() == fitting["accuracy"].max()
+    assert table[table["chosen"]]["agreement"].item() == fitting["agreement"].max()
     assert table["method"][0] == "original"
     assert digits.score(shrunk) > digits.score(network) - 0.04
     assert "300 held-out examples, from 3 of the 12 groups" in str(shrunk.search)
@@ -34,7 +36,20 @@ def test_the_result_is_a_model_with_a_plot(shrunk, digits):
     copy = pickle.loads(pickle.dumps(shrunk))
     np.testing.assert_array_equal(copy.predict(digits.X), shrunk.predict(digits.X))
     by_bytes, by_time = shrunk.plot().axes
-    assert len(by_time.lines) == shrunk.table["accuracy"].count() == len(by_bytes.lines) - 1
+    assert len(by_time.lines) == shrunk.table["agreement"].count() == len(by_bytes.lines) - 1
+
+
+def test_a_model_gets_an_accuracy_only_on_examples_that_it_has_not_seen(shrunk, network, digits):
+    assert shrunk.table["accuracy"].isna().all()
+    assert "accuracy %" not in str(shrunk.search)
+    unseen = digits.unseen, load_digits().target[-len(digits.unseen) :]
+    table = compress.shrink(network, *unseen, max_bytes=10**6, unseen=True, **QUICK).table
+    assert table["accuracy"].item() == pytest.approx(digits.score(network), abs=0.04)
+
+
+def test_limits_are_known_by_their_names():
+    budget = Budget.of("cpu", None, max_latency_ms=2, max_bytes=1000)
+    assert budget.limits == {"latency_ms": 2, "model_bytes": 1000}
 
 
 def test_it_says_how_close_it_came(network, digits):
@@ -58,6 +73,8 @@ def test_classical_models_are_shrunk(digits, classifier):
     settings = {"max_bytes": model.nbytes // 5, **QUICK, "epochs": 50}
     small = compress.shrink(classifier, digits.X, digits.y, **settings)
     assert small.table["accuracy"][0] < 0.995, "the judged model must not have seen them"
+    fitting = small.table[small.table["fits"]]
+    assert fitting[fitting["chosen"]]["accuracy"].item() == fitting["accuracy"].max()
     assert classifier.model_ is model
     assert small.nbytes <= model.nbytes / 5
     assert digits.score(small) > digits.score(model) - 0.05
