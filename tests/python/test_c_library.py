@@ -87,6 +87,20 @@ def test_the_library_never_allocates_prints_exits_or_keeps_mutable_globals(insta
     assert [name for name in sections if not name.startswith(".rel.ro")] == []
 
 
+def test_the_public_symbols_are_those_on_the_list(installed_library, request):
+    """The library's other symbols are its own business, but must keep to its prefix."""
+    library = installed_library / "lib" / "libmsense.a"
+    defined = set(output_of("nm", "--defined-only", "--extern-only", "-j", library).split())
+    assert [name for name in defined if not name.startswith("msense_")] == []
+    header = output_of("cc", "-E", "-I", ROOT / "include", ROOT / "include" / "msense.h")
+    assert set(re.findall(r"\b(msense_\w+)\(", header)) <= defined
+    public = sorted(defined.intersection(re.findall(r"\w+", header)))
+    listed = ROOT / "tests" / "c" / "symbols.txt"
+    if request.config.getoption("record"):
+        listed.write_text("".join(f"{name}\n" for name in public))
+    assert public == listed.read_text().split(), "if that is meant, run: pytest --record -k symbols"
+
+
 def test_a_folder_includes_only_from_lower_floors():
     floor_of = {name: floor for floor, names in enumerate(FLOORS) for name in names}
     for path in (ROOT / "libmsense").rglob("*.[ch]"):
