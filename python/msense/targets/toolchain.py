@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
@@ -18,6 +18,8 @@ from msense.targets.errors import TargetUnavailableError
 SOURCES = Path(native.__file__).parent / "c"
 
 ZIG_CC = (sys.executable, "-m", "ziglang", "cc")
+
+_NOT_IN_WORKERS = "offload", "open_world", "plan"
 
 COMMON_FLAGS = (
     *(
@@ -34,11 +36,12 @@ COMMON_FLAGS = (
 )
 
 
-def library_sources() -> list[Path]:
-    """All but the code that needs a C library, which trains and compresses."""
+def library_sources(without: Collection[str] = ()) -> list[Path]:
+    """All but those folders and the code that needs a C library, which trains and compresses."""
     library = SOURCES / "libmsense"
     sources = sorted(library.rglob("*.c"))
-    return [s for s in sources if s.relative_to(library).parts[0] not in ("train", "compress")]
+    left_out = {"train", "compress", *without}
+    return [s for s in sources if s.relative_to(library).parts[0] not in left_out]
 
 
 def board_sources(board: Board) -> list[Path]:
@@ -71,7 +74,8 @@ def link(board: Board, arguments: Iterable[str | Path], script: str, program: Pa
         script_file.write_text(script, encoding="utf-8")
         command = [
             *(*ZIG_CC, *COMMON_FLAGS, *board.flags, *(f"-I{SOURCES / name}" for name in folders)),
-            *(*arguments, *board_sources(board), "-T", script_file, "-o", program),
+            # zig reuses objects only among programs that have the same first file.
+            *(*board_sources(board), *arguments, "-T", script_file, "-o", program),
         ]
         result = subprocess.run(list(map(str, command)), capture_output=True, text=True)
     if result.returncode != 0:
@@ -106,7 +110,7 @@ def cached(name: str, key: Sequence[object], build: Callable[[Path], None]) -> P
 def build_worker(board: Board) -> Path:
     """With every kind of stage and all of the emulator's memory; a target's limits come later."""
     board = replace(board, stack=64 * KB)  # so that a peak beyond the usual can be measured
-    sources = [SOURCES / "workers" / "emulated.c", *library_sources()]
+    sources = [SOURCES / "workers" / "emulated.c", *library_sources(_NOT_IN_WORKERS)]
 
     def build(program: Path) -> None:
         link(board, sources, linker_script(board), program)
