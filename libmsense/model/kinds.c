@@ -1,11 +1,14 @@
 /* In a file of its own, so that a program with a shorter list links none of the rest. */
+#include "msense/artefacts.h"
 #include "msense/audio.h"
 #include "msense/classifiers.h"
 #include "msense/features.h"
 #include "msense/filters.h"
 #include "msense/offload.h"
 #include "msense/open_set.h"
+#include "msense/routing.h"
 #include "msense/signal.h"
+#include "msense/speech.h"
 
 /* clang-format off */
 const msense_stage_kind *const msense_all_stages[] = {
@@ -24,6 +27,7 @@ const msense_stage_kind *const msense_all_stages[] = {
     &msense_welch_stage,
     &msense_stack_stage,
     &msense_receive_stage,
+    &msense_window_gate_stage,
 
     &msense_bands_stage,
     &msense_plp_stage,
@@ -63,9 +67,18 @@ const msense_stage_kind *const msense_all_stages[] = {
     &msense_conv_int8_stage,
     &msense_sum_int8_stage,
     &msense_small_forest_stage,
+    &msense_confidence_stage,
+    &msense_trigger_stage,
+    &msense_count_stage,
 
     &msense_extreme_stage,
     &msense_openmax_stage,
     &msense_reject_stage,
+
+    &msense_apart_stage,
+    &msense_route_stage,
+    &msense_merge_stage,
+    &msense_channels_stage,
+    &msense_hum_stage,
     NULL,
 };

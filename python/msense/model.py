@@ -1,5 +1,6 @@
 """A model: the bytes that every target runs. Nothing here imports scikit-learn."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -82,14 +83,16 @@ class Model:
         self.dimensions: tuple[int, ...] = tuple(filter(None, sizes)) or (info.width,)
         self.largest_difference: float | None = None  # from its source, if `convert` checked that
         self.audio: bool = info.audio
-        self.takes_rows: bool = takes_rows and info.rowwise and info.rate == 0
         outputs = [describe_output(handle, index) for index in range(info.outputs)]
+        routed = outputs[0].window == outputs[0].shortest == 1  # each row is a window of its own
+        self.takes_rows: bool = takes_rows and (info.rowwise or routed) and info.rate == 0
         self.outputs = {output.name: output for output in outputs}
         self._first = outputs[0]
         self._deadline: float | None = None
         self._longest_clip = _LONGEST_CLIP_SECONDS
         self._engine = engine or LocalEngine(handle)
-        self._row_runners: dict[int, Any] | None = {} if self.takes_rows and not engine else None
+        quick = self.takes_rows and info.rowwise and not engine
+        self._row_runners: dict[int, Any] | None = {} if quick else None
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
@@ -249,13 +252,15 @@ class Model:
 
     def stream(
         self,
-        output: str | None = None,
+        output: str | Iterable[str] | None = None,
         *,
         window: float | None = None,
         hop: float | None = None,
         longest_clip: float | None = None,
     ) -> Stream:
         """Opens a stream. With `window`, it is that of `windowed(window, hop)`.
+
+        Several outputs, such as all of `outputs`, share one pass through the stages.
 
         Without windows, all that is pushed up to a flush is one clip, and stages that need a whole
         clip get room for `longest_clip` seconds: by default 600, or 10 on a microcontroller.
@@ -268,9 +273,12 @@ class Model:
         if self.target == "cpu":
             config = native.batch_config(self.handle, 1, _MOST_STEP_ROWS, 0)
         config.longest_clip = longest
-        chosen = self.output(output)
+        names = [output] if output is None or isinstance(output, str) else dict.fromkeys(output)
+        chosen = [self.output(name) for name in names]
+        numbers: Any = tuple(each.index for each in chosen)
         prepare = partial(as_signal, name="chunk", rate=self.rate, pcm=self.audio)
-        return Stream(self._engine.open(config, chosen.index), prepare, chosen, self.rate)
+        by_name = not isinstance(output, str | None)
+        return Stream(self._engine.open(config, numbers), prepare, chosen, self.rate, by_name)
 
     def output(self, name: str | None = None) -> Output:
         return self._first if name is None else choose("output", name, self.outputs)
@@ -303,7 +311,7 @@ class Model:
         check_rate(rate, self.rate, "X")
         clips = self._clips(X)
         rows, ends = self._engine.run(clips, output.index)
-        for index, clip in enumerate(clips if output.window else ()):
+        for index, clip in enumerate(clips if output.window and not self.takes_rows else ()):
             if len(clip) < output.shortest:
                 raise ClipError(index, self.explain_silence(len(clip), output))
         if output.per_window and len(rows) < len(ends):
