@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[3]
 KINDS = {
     int(number): SimpleNamespace(name=name, settings=settings, tables=tables)
     for number, name, settings, tables in re.findall(
-        r"(?m)^\| (\d+) \| ([\w-]+) \| \w+ \|(.*?)\|(.*?)\|",
+        r"(?m)^\| (\d+) \| ([\w -]+) \| \w+ \|(.*?)\|(.*?)\|",
         (ROOT / "docs" / "format.md").read_text(),
     )
 }
