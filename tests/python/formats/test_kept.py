@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import msense
+from msense.engine import LocalEngine
 
 HERE = Path(__file__).parent
 KEPT = sorted(HERE.glob("v*/*.msense"))
@@ -22,9 +23,8 @@ def results(model):
     clip = np.random.RandomState(0).uniform(-0.3, 0.3, shape).astype(np.float32)
     clip[len(clip) // 3 : len(clip) // 2] = 0
     found = {}
-    for name in model.outputs:
-        rows = model.run(clip if model.takes_rows else [clip], name)
-        rows = rows if rows.ndim == 2 else np.concatenate(list(rows))
+    for name, output in model.outputs.items():
+        rows, _ = LocalEngine(model.handle).run([clip], output.index)  # where windows may give none
         found[f"{name} count"] = len(rows)
         found[f"{name} rows"] = rows[:: -max(len(rows) // ROWS, 1)]
     return found
@@ -40,8 +40,8 @@ def test_each_kind_of_stage_has_a_kept_model(specimens, request):
         if request.config.getoption("record") and not kinds_in(specimen.model) <= kept:
             path = HERE / "v1" / f"{specimen.name.replace(' ', '-')}-{number}.msense"
             assert not path.exists()
-            specimen.model.save(path, huffman=specimen.model.nbytes > 20_000)
             np.savez(path.with_suffix(".npz"), exact=specimen.exact, **results(specimen.model))
+            specimen.model.save(path, huffman=specimen.model.nbytes > 20_000)
             kept |= kinds_in(specimen.model)
         assert kinds_in(specimen.model) <= kept, "run: pytest --record -k kept"
 
