@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -22,7 +21,7 @@ from msense.arrays import (
     unpack,
 )
 from msense.engine import Engine, LocalEngine, Profile
-from msense.files import PathLike, write_atomically
+from msense.files import PathLike, read_limited, write_atomically
 from msense.forms import describe_form
 from msense.outputs import Output, describe_output
 from msense.settings import choose, positive, window_samples
@@ -340,6 +339,6 @@ def _restore(data: bytes, target: str) -> Model:
 def load(path: PathLike) -> Model:
     """Reads a model file, which is checked in full and never executed."""
     try:
-        return Model.from_bytes(Path(path).read_bytes())
+        return Model.from_bytes(read_limited(path, b"msn", 2, "an msense model"))
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import msense
 from msense.cli.options import add_file_arguments
+from msense.files import write_figure
 
 if TYPE_CHECKING:
     from msense.planning import App
@@ -103,5 +104,5 @@ def run(options: argparse.Namespace) -> None:
         )
     print(made.to_json() if options.json else made)
     if options.plot:
-        made.plot().savefig(options.plot)
+        write_figure(options.plot, made.plot())
         print(f"Wrote {options.plot}", file=sys.stderr)

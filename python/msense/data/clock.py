@@ -79,7 +79,7 @@ def _from_dates(table: Table, column: int) -> Times:
     return np.asarray((moments - moments.iloc[0]) / pd.Timedelta(seconds=1), float)
 
 
-def _guessed_unit(name: str, ticks: NDArray[Any], source_rate: float | None) -> float:
+def _guessed_unit(name: str, ticks: NDArray[Any], source_rate: float | None, quick: bool) -> float:
     steps = np.diff(ticks)
     if not (steps > 0).any():
         return 1.0  # no unit makes this a clock, which is reported later
@@ -96,6 +96,8 @@ def _guessed_unit(name: str, ticks: NDArray[Any], source_rate: float | None) -> 
             if _EPOCH_SECONDS[0] < ticks[0] * unit < _EPOCH_SECONDS[1] and step * unit <= 600
         ]
         units = dated if dated and dated[0] in units else units + dated
+        if not (quick or dated) and units != [1.0]:
+            units = []  # a step of 20 ms might as well be one of 20 s
     if len(units) != 1:
         raise ValueError(
             f"the unit of '{name}', which rises by {step:g} a row, is not clear; "
@@ -104,10 +106,12 @@ def _guessed_unit(name: str, ticks: NDArray[Any], source_rate: float | None) -> 
     return units[0]
 
 
-def read_clock(table: Table, column: int, source_rate: float | None) -> Times:
-    """Seconds since the first row."""
+def read_clock(table: Table, column: int, source_rate: float | None, quick: bool) -> Times:
+    """Seconds since the first row. `quick` sensors are not sampled less than once a second."""
     if table.holds_dates(column):
         return _from_dates(table, column)
     ticks = table.numbers(column)
-    unit = _stated_unit(table, column) or _guessed_unit(table.names[column], ticks, source_rate)
+    unit = _stated_unit(table, column) or _guessed_unit(
+        table.names[column], ticks, source_rate, quick
+    )
     return np.asarray((ticks - ticks[0]) * unit, float)

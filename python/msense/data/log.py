@@ -80,7 +80,7 @@ def split_log(
         rate = request.rate_of(None)
         pieces = [checked_signal(values[a:b], rate, names, kind) for a, b in pairwise(edges)]
     else:
-        times = read_clock(table, clock, request.source_rate)
+        times = read_clock(table, clock, request.source_rate, quick=kind is not None)
         paces = _paces([times[a:b] for a, b in pairwise(edges)], request.source_rate)
         for (start, end), pace in zip(pairwise(edges), paces, strict=True):
             breaks = start + pace.breaks(times[start:end])

@@ -110,3 +110,13 @@ def test_a_log_without_time_needs_a_rate(log):
         msense.read_signal(path)
     assert msense.read_signal(path, 25).samples.shape == (100, 2)
     assert msense.read_signal(path, 25, source_rate=50).samples.shape == (50, 2)
+
+
+@pytest.mark.parametrize("seconds", [2, 10, 60, 900])
+def test_a_slow_log_is_not_taken_for_a_fast_one(tmp_path, seconds):
+    rows = "".join(f"{row * seconds},{20 + row % 3}\n" for row in range(60))
+    (tmp_path / "a.csv").write_text(f"time,temperature\n{rows}")
+    with pytest.raises(ValueError, match="unit of 'time'"):
+        msense.read_signal(tmp_path / "a.csv")
+    (tmp_path / "a.csv").write_text(f"time (s),temperature\n{rows}")
+    assert msense.read_signal(tmp_path / "a.csv").rate == pytest.approx(1 / seconds, rel=0.02)
