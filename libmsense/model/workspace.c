@@ -60,14 +60,9 @@ static bool gathers(const msense_model *model, const msense_stream_config *confi
            (cutter == 0 || passes_windows(model, config, cutter));
 }
 
-msense_extent msense_extent_of(const msense_model *model, const msense_stream_config *config,
-                               size_t value) {
-    const size_t pacer = msense_shape_of(model, value)->pacer;
-    if (pacer == 0)
-        return (msense_extent){config->step_rows, config->step_clips, capped(config->longest_clip)};
-
+static msense_extent extent_after(const msense_model *model, const msense_stream_config *config,
+                                  size_t pacer, msense_extent in) {
     const msense_stage *stage = &model->stages[pacer - 1];
-    const msense_extent in = msense_extent_of(model, config, stage->input[0]);
     if (passes_windows(model, config, pacer))
         return (msense_extent){in.step_rows, in.step_rows / stage->cut.hop + 2, stage->cut.length};
     const uint64_t held = gathers(model, config, stage) ? in.window_rows : 0;
@@ -77,6 +72,20 @@ msense_extent msense_extent_of(const msense_model *model, const msense_stream_co
     if (stage->cut.length > 0)
         return (msense_extent){capped(rows), capped(rows) / stage->cut.length, stage->cut.length};
     return (msense_extent){capped(rows), in.step_ends, most_rows(stage, in.window_rows)};
+}
+
+/* Not by recursion, or a long model would overflow a microcontroller's stack. */
+msense_extent msense_extent_of(const msense_model *model, const msense_stream_config *config,
+                               size_t value) {
+    uint8_t on_the_way[MSENSE_MAX_STAGES / 8 + 1] = {0}; /* a bit for each value */
+    for (size_t pacer = msense_shape_of(model, value)->pacer; pacer > 0;
+         pacer = model->stages[pacer - 1].in[0].pacer)
+        on_the_way[pacer / 8] |= (uint8_t)(1U << pacer % 8);
+    msense_extent extent = {config->step_rows, config->step_clips, capped(config->longest_clip)};
+    for (size_t pacer = 1; pacer <= value; pacer++)
+        if (on_the_way[pacer / 8] >> pacer % 8 & 1)
+            extent = extent_after(model, config, pacer, extent);
+    return extent;
 }
 
 static msense_cutting cutting_of(const msense_model *model, const msense_stream_config *config,
@@ -132,18 +141,18 @@ static uint64_t lay_out_stage(const msense_stream *plan, size_t index, msense_la
             ? (msense_needs){0}
             : needs_of(stage, whole || within_window ? in.window_rows : in.step_rows, plan->lanes);
 
-    station->state = msense_layout_take(layout, needs.state);
+    station->state = msense_layout_take_guarded(layout, needs.state);
     station->state_size = (size_t)needs.state;
     if (stage->out.pacer == index + 1)
-        station->ends = msense_layout_take(
+        station->ends = msense_layout_take_guarded(
             layout,
             msense_extent_of(plan->model, &plan->config, index + 1).step_ends * sizeof(size_t));
     if (gathers(plan->model, &plan->config, stage))
         station->window =
-            msense_layout_take(layout, in.window_rows * stage->in[0].width * sizeof(float));
+            msense_layout_take_guarded(layout, in.window_rows * stage->in[0].width * sizeof(float));
     if (station->cutting == MSENSE_LEFT_IN_PLACE)
-        station->window = msense_layout_take(layout, (stage->cut.length + in.step_rows) *
-                                                         stage->out.width * sizeof(float));
+        station->window = msense_layout_take_guarded(layout, (stage->cut.length + in.step_rows) *
+                                                                 stage->out.width * sizeof(float));
     return needs.scratch;
 }
 
@@ -151,7 +160,7 @@ static msense_stream *lay_out(const msense_stream *plan, msense_layout *layout) 
     const msense_model *model = plan->model;
     const size_t values = model->stage_count + 1;
     msense_stream *stream =
-        msense_layout_take(layout, sizeof *stream + values * sizeof(msense_station));
+        msense_layout_take_guarded(layout, sizeof *stream + values * sizeof(msense_station));
     if (stream)
         *stream = *plan;
 
@@ -159,7 +168,8 @@ static msense_stream *lay_out(const msense_stream *plan, msense_layout *layout) 
     for (size_t value = 0; value < values; value++) {
         msense_station station = {0};
         if (value == 0) {
-            station.ends = msense_layout_take(layout, plan->config.step_clips * sizeof(size_t));
+            station.ends =
+                msense_layout_take_guarded(layout, plan->config.step_clips * sizeof(size_t));
         } else {
             const uint64_t bytes = lay_out_stage(plan, value - 1, layout, &station);
             scratch_bytes = bytes > scratch_bytes ? bytes : scratch_bytes;
@@ -167,12 +177,13 @@ static msense_stream *lay_out(const msense_stream *plan, msense_layout *layout) 
         if (stream)
             stream->stations[value] = station;
     }
-    void *scratch = msense_layout_take(layout, scratch_bytes);
+    void *scratch = msense_layout_take_guarded(layout, scratch_bytes);
     if (stream)
         stream->scratch = scratch;
 
     for (size_t buffer = 0; buffer < model->buffer_count; buffer++) {
-        float *memory = msense_layout_take(layout, buffer_bytes(model, &plan->config, buffer));
+        float *memory =
+            msense_layout_take_guarded(layout, buffer_bytes(model, &plan->config, buffer));
         for (size_t value = 0; stream && value < values; value++)
             if (model->buffer_of[value] == buffer)
                 stream->stations[value].buffer = memory;

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from msense import notebook
+from msense.text import printable
 
 if TYPE_CHECKING:
     from msense.model import Model
@@ -34,10 +35,10 @@ def _outputs(model: "Model") -> Iterator[str]:
         kind = "probabilities" if output.probabilities else "values"
         each = "window" if output.per_window else "row"
         yield f"output {output.name!r}: {output.width} {kind} for each {each}"
-        if output.window:
+        if output.window and not model.takes_rows:
             yield f"windows: {output.window:g} s every {output.hop:g} s"
         if output.classes is not None:
-            yield f"classes: {', '.join(map(str, output.classes))}"
+            yield f"classes: {', '.join(map(printable, output.classes))}"
 
 
 def text(model: "Model") -> str:

@@ -10,6 +10,9 @@ from msense import _native as native
 from msense import runtime
 from msense.arrays import Clips, Ends, Floats
 
+TIMED_RUNS = 7  # of each clip, for a median
+MOST_STEP_ROWS = 16384  # of a stream in this process
+
 
 @dataclass(frozen=True)
 class Profile:
@@ -53,8 +56,6 @@ class LocalChannel:
 
 
 class LocalEngine:
-    _TIMED_RUNS = 7
-
     def __init__(self, handle: Any) -> None:
         self._handle = handle
 
@@ -74,7 +75,7 @@ class LocalEngine:
             native.push_clips(channel.stream, [clip], 0)
             return [native.stream_cost(channel.stream, stage)[1] for stage in stages]
 
-        runs = [[run_once(clip) for _ in range(self._TIMED_RUNS)] for clip in clips]
+        runs = [[run_once(clip) for _ in range(TIMED_RUNS)] for clip in clips]
         ticks = np.median(runs, axis=1).astype(np.int64)
         outputs = [native.push_clips(channel.stream, [clip], 0)[0] for clip in clips]
         memory = native.model_describe(self._handle).memory + channel.workspace.size

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -21,8 +20,8 @@ from msense.arrays import (
     squeezed,
     unpack,
 )
-from msense.engine import Engine, LocalEngine, Profile
-from msense.files import PathLike, write_atomically
+from msense.engine import MOST_STEP_ROWS, Engine, LocalEngine, Profile
+from msense.files import PathLike, read_limited, write_atomically
 from msense.forms import describe_form
 from msense.outputs import Output, describe_output
 from msense.settings import choose, positive, window_samples
@@ -31,7 +30,6 @@ from msense.stream import Stream
 if TYPE_CHECKING:
     from msense.targets import Footprint, Sizes, TargetLike
 
-_MOST_STEP_ROWS = 16384
 _LONGEST_CLIP_SECONDS = 600
 _LONGEST_CLIP_IN_LITTLE_RAM = 10
 
@@ -276,7 +274,7 @@ class Model:
         longest = int(positive("longest_clip", seconds) * (self.rate or 1000))
         config = native.stream_defaults(self.rate)
         if self.target == "cpu":
-            config = native.batch_config(self.handle, 1, _MOST_STEP_ROWS, 0)
+            config = native.batch_config(self.handle, 1, MOST_STEP_ROWS, 0)
         config.longest_clip = longest
         names = [output] if output is None or isinstance(output, str) else dict.fromkeys(output)
         chosen = [self.output(name) for name in names]
@@ -345,6 +343,6 @@ def _restore(data: bytes, target: str) -> Model:
 def load(path: PathLike) -> Model:
     """Reads a model file, which is checked in full and never executed."""
     try:
-        return Model.from_bytes(Path(path).read_bytes())
+        return Model.from_bytes(read_limited(path, b"msn", 2, "an msense model"))
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None

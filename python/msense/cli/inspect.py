@@ -4,6 +4,7 @@ import argparse
 
 import msense
 from msense import description
+from msense.text import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,4 +12,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    print(f"{options.model}: {description.text(msense.load(options.model))}")
+    print(f"{printable(options.model)}: {description.text(msense.load(options.model))}")

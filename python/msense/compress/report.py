@@ -19,7 +19,7 @@ COLUMNS = (
 
 @dataclass(frozen=True, repr=False)
 class Search:
-    """A row for each candidate. Those that cannot fit were not trained, and have no accuracy."""
+    """A row for each candidate. Those that cannot fit were not trained, and are not judged."""
 
     rows: list[dict[str, Any]]
     limits: dict[str, float]
@@ -31,15 +31,20 @@ class Search:
             {"accuracy": float, "agreement": float}
         )
 
+    @property
+    def merit(self) -> str:
+        """The column that decides."""
+        return "accuracy" if "accuracy" in self.rows[0] else "agreement"
+
     def to_json(self) -> str:
         rows = [{column: row.get(column) for column in COLUMNS} for row in self.rows]
         return json.dumps([row | {"notes": self.notes} for row in rows], indent=2)
 
     def plot(self) -> "Figure":
-        """Accuracy against bytes and against time, with the budget as a line."""
+        """The merit against bytes and against time, with the budget as a line."""
         from msense.figure import Figure, cost_axis
 
-        table = self.table.dropna(subset="accuracy")
+        table = self.table.dropna(subset=self.merit)
         names = {
             "model_bytes": "model bytes",
             "latency_ms": f"latency (ms, {self.rows[0]['latency_kind']})",
@@ -50,18 +55,19 @@ class Search:
             for number, row in enumerate(table.itertuples()):
                 style = {"marker": "*" if row.chosen else "osD"[number // 10 % 3], "linestyle": ""}
                 size = 14 if row.chosen else 6
-                axes.plot(getattr(row, cost), 100 * row.accuracy, markersize=size, **style)
+                merit = 100 * getattr(row, self.merit)
+                axes.plot(getattr(row, cost), merit, markersize=size, **style)
             if cost in self.limits:
                 axes.axvline(self.limits[cost], color="0.4", linestyle="--", linewidth=1)
             cost_axis(axes, name, (1, 2, 5))
-        panels[0].set_ylabel("held-out accuracy (%)")
+        panels[0].set_ylabel(f"held-out {self.merit} (%)")
         figure.legend_beside(panels[0].lines[: len(table)], table["method"], fontsize="small")
         return figure
 
     def _shown(self) -> pd.DataFrame:
         table = self.table
         shown = pd.DataFrame({"method": table["method"]})
-        for column in ("accuracy", "agreement"):
+        for column in dict.fromkeys((self.merit, "agreement")):
             shown[f"{column} %"] = (100 * table[column]).map("{:.1f}".format, na_action="ignore")
         for column in ("model_bytes", "stored_bytes", "working_bytes"):
             shown[column.replace("_", " ")] = table[column].map("{:,}".format)

@@ -11,7 +11,7 @@ from msense import labels, runtime
 from msense.descent import Descent
 from msense.model import Model
 
-_WEIGHTED = ("dense", "conv", "recurrent")
+_TRAINABLE = ("dense", "conv", "recurrent")
 
 
 def _front_end_size(model: Model, first_layer: int) -> int:
@@ -65,7 +65,7 @@ def fine_tune(
             how many from the start. -1 leaves only the last to learn.
         settings: those of `Descent`; by default, 20 annealed epochs in batches of 32.
     """
-    layers = [index for index, stage in enumerate(model.stages) if stage.kind in _WEIGHTED]
+    layers = [index for index, stage in enumerate(model.stages) if stage.kind in _TRAINABLE]
     if not layers or len(model.outputs) > 1:
         raise ValueError("fine-tuning needs a float network with one output")
     cut = _front_end_size(model, layers[0])

@@ -8,7 +8,7 @@ import numpy as np
 
 from msense import _native as native
 from msense.arrays import Clips
-from msense.engine import Profile
+from msense.engine import TIMED_RUNS, Profile
 from msense.offloading.session import Holdings, PlacedEngine, Policy, Session
 from msense.targets import TARGETS, Target, TargetUnavailableError
 
@@ -76,8 +76,6 @@ class Device:
 
 
 class OpenCLEngine(PlacedEngine):
-    _TIMED_RUNS = 7
-
     def __init__(self, handle: Any) -> None:
         self._stages = range(native.model_describe(handle).stages)
         require_stages(handle, self._stages)
@@ -99,7 +97,7 @@ class OpenCLEngine(PlacedEngine):
             session.call(native.runner_push_clips, [clip], 0)
             return [session.call(native.opencl_cost, stage)[1] for stage in self._stages]
 
-        totals = [[totals_after(clip) for _ in range(self._TIMED_RUNS + 1)] for clip in clips]
+        totals = [[totals_after(clip) for _ in range(TIMED_RUNS + 1)] for clip in clips]
         ticks = np.median(np.diff(totals, axis=1), axis=1).astype(np.int64)
         outputs = [session.call(native.runner_push_clips, [clip], 0)[0] for clip in clips]
         session.close()

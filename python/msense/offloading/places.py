@@ -5,18 +5,17 @@ from typing import Any
 
 from msense import _native as native
 from msense import runtime, targets
+from msense.engine import MOST_STEP_ROWS
 from msense.model import Model
 from msense.offloading import opencl
 from msense.offloading.session import Holdings, Place
 from msense.targets import Target, WorkerError
 from msense.targets.worker import WorkerChannel, WorkerEngine
 
-_MOST_STEP_ROWS = 16384
-
 
 def _fastest(handle: Any, config: Any) -> Any:
     """Steps that suit this processor; those of `config` suit a board."""
-    fast = native.batch_config(handle, _MOST_STEP_ROWS, _MOST_STEP_ROWS, 0)
+    fast = native.batch_config(handle, MOST_STEP_ROWS, MOST_STEP_ROWS, 0)
     fast.longest_clip, fast.simd = config.longest_clip, runtime.simd
     return fast
 

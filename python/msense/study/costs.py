@@ -15,7 +15,6 @@ from msense.engine import Profile
 from msense.model import Model
 from msense.offloading import cut
 from msense.targets import find, flash_bytes, peak_ram
-from msense.targets.device import read_processor
 
 
 @dataclass(frozen=True)
@@ -95,7 +94,7 @@ def measure(
     unit, kind = profiles[0].unit, profiles[0].kind
     mean = per_stage.total() / len(profiles)
     chosen = find(target)
-    ms, mj = read_processor(chosen.processor).cost(mean) if chosen.processor else (mean / 1e6, None)
+    ms, mj = chosen.cost(mean)
     columns = {
         "working_bytes": max(profile.working_bytes for profile in profiles),
         "latency_ms": ms,

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 from msense.settings import choose
 from msense.targets import boards
 from msense.targets.boards import KB, MB, Board
+from msense.targets.device import read_processor
 from msense.targets.errors import TargetUnavailableError
 
 
@@ -26,6 +27,10 @@ class Target:
     ram: int | None = None  # bytes, where they are limited
     flash: int | None = None
     install: str = ""  # how to get the command or the emulator
+
+    def cost(self, ticks: float) -> tuple[float, float | None]:
+        """The ms and mJ of its clock's ticks. Unknown hardware ticks in ns, and has no energy."""
+        return read_processor(self.processor).cost(ticks) if self.processor else (ticks / 1e6, None)
 
     def remedy(self) -> str | None:
         """What to install before this target can be used, if anything."""

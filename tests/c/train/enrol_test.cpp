@@ -65,15 +65,8 @@ TEST(Enrol, NamesWhatIsWrong) {
 TEST(Enrol, SurvivesTheFailureOfEachAllocation) {
     const Model start = background();
     const Floats frames = frames_of(0, 20);
-    msense_status status = MSENSE_NO_MEMORY;
-    for (int granted = 0; status == MSENSE_NO_MEMORY; granted++) {
-        Rationed memory{granted};
-        msense_context context = msense_context_defaults();
-        context.allocator = memory.allocator();
+    fail_each_allocation([&](auto *context) {
         Model model = start;
-        status = enrol(model, "first", frames, context);
-        model = nullptr;
-        ASSERT_EQ(memory.live, 0) << granted;
-    }
-    EXPECT_OK(status);
+        return enrol(model, "first", frames, *context);
+    });
 }
