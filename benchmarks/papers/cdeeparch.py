@@ -137,7 +137,7 @@ def formula(study: Study) -> None:
         alpha = np.sum(ratios**2) / np.sum(ratios)  # which gives the least squared relative error
         errors = 100 * np.abs(ratios / alpha - 1)
         budget = 1.5 * np.median(ms)
-        sized = fitted(few, target=target, max_ms=budget, epochs=1)
+        sized = fitted(few, target=target, max_latency_ms=budget, epochs=1)
         rows[name] = {
             "alpha, operations a ms": alpha,
             "mean error, %": errors.mean(),

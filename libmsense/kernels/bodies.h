@@ -45,9 +45,7 @@
 #include "kernels/body/doubles.h"
 #include "kernels/body/dual.h"
 #include "kernels/body/expectation.h"
-#if LANES >= 4
 #include "kernels/body/lone_fft.h"
-#endif
 
 static const msense_training_kernels training_kernels = {
     .unpatch = unpatch,
@@ -124,9 +122,7 @@ const msense_kernels KERNELS = {
     .raise_to = raise_to,
 #ifndef MSENSE_INFERENCE_ONLY
     .training = &training_kernels,
-#if LANES >= 4
     .lone_rfft = lone_rfft,
     .lone_irfft = lone_irfft,
-#endif
 #endif
 };

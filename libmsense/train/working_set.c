@@ -173,7 +173,8 @@ msense_status msense_solve_by_sets(msense_working_set *set, msense_smo *whole,
         if (!(gap >= tolerance))
             return MSENSE_OK;
         gather(set, whole, round);
-        MSENSE_TRY(msense_smo_improve(&set->smo, fmaxf(tolerance, SHRINKAGE * gap), error));
+        const float goal = SHRINKAGE * gap > tolerance ? SHRINKAGE * gap : tolerance;
+        MSENSE_TRY(msense_smo_improve(&set->smo, goal, error));
         scatter(set, whole);
     }
 }

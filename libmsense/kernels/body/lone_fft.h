@@ -4,6 +4,11 @@
 #pragma once
 #include "kernels/body/real_fft.h"
 
+#if LANES < 4
+#define lone_rfft NULL
+#define lone_irfft NULL
+#else
+
 #define LANE_LIST_4(f) f(0), f(1), f(2), f(3)
 #define LANE_LIST_8(f) LANE_LIST_4(f), f(4), f(5), f(6), f(7)
 #define LANE_LIST_16(f) LANE_LIST_8(f), f(8), f(9), f(10), f(11), f(12), f(13), f(14), f(15)
@@ -151,3 +156,5 @@ static void lone_irfft(const msense_lone_plan *plan, const float *spectrum, floa
                      scaled(conjugate(load_points(points + n, left)), share), left);
     }
 }
+
+#endif

@@ -43,7 +43,7 @@ class ContextClassifier(WholeModelClassifier):
         design: None for `Design()`. Its width counts only where there is no budget.
         search: try the poolings and then the activations of `CHOICES`, in shorter trainings.
         max_bytes, max_ram: of the whole model, and of the memory that it works in.
-        max_ms, max_mj: from a clock on the CPU, and from counts on an emulated target.
+        max_latency_ms, max_energy_mj: from a clock on the CPU, and from counts on an emulated target.
         max_operations: as `Design.operations` counts them.
         int8: quantise each network.
     """
@@ -54,8 +54,8 @@ class ContextClassifier(WholeModelClassifier):
     target: TargetLike = "cpu"
     max_bytes: float | None = None
     max_ram: float | None = None
-    max_ms: float | None = None
-    max_mj: float | None = None
+    max_latency_ms: float | None = None
+    max_energy_mj: float | None = None
     max_operations: float | None = None
     int8: bool = False
     epochs: int = 30
@@ -87,12 +87,20 @@ class ContextClassifier(WholeModelClassifier):
         return self
 
     def _budget(self, example: Any) -> Budget | None:
-        times = [] if self.max_ms is None else [positive("max_ms", self.max_ms)]
-        if self.max_mj is not None:  # a processor draws one power, so this limits the time too
+        times = (
+            [] if self.max_latency_ms is None else [positive("max_latency_ms", self.max_latency_ms)]
+        )
+        if (
+            self.max_energy_mj is not None
+        ):  # a processor draws one power, so this limits the time too
             if not (processor := find(self.target).processor):
-                raise ValueError("max_mj needs a target whose power is known; give max_ms")
+                raise ValueError(
+                    "max_energy_mj needs a target whose power is known; give max_latency_ms"
+                )
             times.append(
-                1000 * positive("max_mj", self.max_mj) / read_processor(processor).active_mw
+                1000
+                * positive("max_energy_mj", self.max_energy_mj)
+                / read_processor(processor).active_mw
             )
         if (self.max_bytes, self.max_ram, find(self.target).ram) == (None,) * 3 and not times:
             return None
@@ -101,7 +109,7 @@ class ContextClassifier(WholeModelClassifier):
             example,
             max_bytes=self.max_bytes,
             max_ram=self.max_ram,
-            max_ms=min(times, default=None),
+            max_latency_ms=min(times, default=None),
         )
 
     def _sized(self, design: Design, task: Decomposition, budget: Budget | None) -> Design:

@@ -133,7 +133,7 @@ def test_an_energy_budget_holds_for_every_example_on_a_microcontroller(blobs, em
             ticks = moved.profile(blobs[0][:7]).ticks.sum(axis=1)
         return read_processor("cortex-m4").cost(float(ticks.max()))[1]
 
-    fitted = ContextClassifier(target="cortex-m4", max_mj=0.005, int8=True).fit(*blobs)
+    fitted = ContextClassifier(target="cortex-m4", max_energy_mj=0.005, int8=True).fit(*blobs)
     wider = ContextClassifier(Design(fitted.design_.width + 2), int8=True).fit(*blobs)
     assert most_mj(fitted) <= 0.005
     assert most_mj(wider) > 0.98 * 0.005  # the width is chosen untrained, and weights move counts
@@ -180,8 +180,8 @@ def test_bad_input_is_named(blobs):
         ({}, (X[:, 0], y, contexts), "one to three axes"),
         ({"max_bytes": 100}, blobs, "width of 2: it takes .* bytes, and the limit is 100"),
         ({"max_operations": 10}, blobs, "width of 2: it takes 199 operations"),
-        ({"max_ms": -1}, blobs, "max_ms must be a positive"),
-        ({"max_mj": 1, "target": "command:true"}, blobs, "whose power is known"),
+        ({"max_latency_ms": -1}, blobs, "max_latency_ms must be a positive"),
+        ({"max_energy_mj": 1, "target": "command:true"}, blobs, "whose power is known"),
     ]:
         with pytest.raises(ValueError, match=message):
             ContextClassifier(**settings).fit(*arguments)
