@@ -20,13 +20,17 @@ def keywords(X, y, groups):
     return word_network(Setting(rate=16000, channels=1, seconds=1, seed=0)).fit(X, y)
 
 
-def sports(X, y, groups):
-    """The training people decide how far to turn the sensors."""
+def sports_network(skew=45):
     network = make_pipeline(
         msense.SliceSpectra(25, length=24), msense.NetworkClassifier(presets.sdnn(12), epochs=5)
     )
-    augmented = msense.Augmented(network, copies=8, shift=0.5, gain_db=3, stretch=0.1)
-    return GridSearchCV(augmented, {"skew": [20, 45]}, cv=GroupKFold(2)).fit(X, y, groups=groups)
+    return msense.Augmented(network, copies=8, shift=0.5, gain_db=3, stretch=0.1, skew=skew)
+
+
+def sports(X, y, groups):
+    """The training people decide how far to turn the sensors."""
+    search = GridSearchCV(sports_network(), {"skew": [20, 45]}, cv=GroupKFold(2))
+    return search.fit(X, y, groups=groups)
 
 
 # Each study's data, training and floor in percent.
@@ -36,26 +40,24 @@ STUDIES = {
 }
 
 
-def accuracy(name: str, folder: Path) -> float:
-    path, fit, _ = STUDIES[name]
-    data = msense.load_dataset(folder / path)
+def accuracy(path: Path, fit, folds: int = 5) -> float:
+    """Over the first of five folds."""
+    data = msense.load_dataset(path)
 
-    def right(fold) -> int:
+    def right(fold):
         train, test = fold
         model = fit([data.X[i] for i in train], data.y[train], data.groups[train])
-        return np.sum(model.predict([data.X[i] for i in test]) == data.y[test])
+        return model.predict([data.X[i] for i in test]) == data.y[test]
 
+    splits = list(GroupKFold(5).split(data.X, data.y, data.groups))[:folds]
     with ThreadPoolExecutor(2) as pool:
-        return (
-            100
-            * sum(pool.map(right, GroupKFold(5).split(data.X, data.y, data.groups)))
-            / len(data.y)
-        )
+        return 100 * np.concatenate(list(pool.map(right, splits))).mean()
 
 
 def main(folder: str, *names: str) -> None:
     for name in names or STUDIES:
-        print(f"{name}: {accuracy(name, Path(folder)):.1f} ({STUDIES[name][2]})", flush=True)
+        path, fit, floor = STUDIES[name]
+        print(f"{name}: {accuracy(Path(folder) / path, fit):.1f} ({floor})", flush=True)
 
 
 if __name__ == "__main__":

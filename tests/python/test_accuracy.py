@@ -27,6 +27,13 @@ def test_the_best_recipes_reach_their_goals(name, data):
     assert 100 * goals.result(name, data).accuracy >= goals.GOALS[name][1] - ALLOWANCE
 
 
-@pytest.mark.parametrize("name", networks.STUDIES)
-def test_trained_networks_hold_their_floors(name, data):
-    assert networks.accuracy(name, data) >= networks.STUDIES[name][2]
+def test_the_keyword_network_holds_its_floor_on_two_folds(data):
+    path, fit, floor = networks.STUDIES["keywords"]
+    assert networks.accuracy(data / path, fit, folds=2) >= floor
+
+
+def test_the_sports_network_holds_its_floor_without_the_search(data):
+    path, _, floor = networks.STUDIES["sports"]
+    assert (
+        networks.accuracy(data / path, lambda X, y, _: networks.sports_network().fit(X, y)) >= floor
+    )

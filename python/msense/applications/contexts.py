@@ -43,7 +43,7 @@ class ContextClassifier(WholeModelClassifier):
         design: None for `Design()`. Its width counts only where there is no budget.
         search: try the poolings and then the activations of `CHOICES`, in shorter trainings.
         max_bytes, max_ram: of the whole model, and of the memory that it works in.
-        max_latency_ms, max_energy_mj: from a clock on the CPU, and from counts on an emulated target.
+        max_latency_ms, max_energy_mj: by a clock on the CPU, or by counts under emulation.
         max_operations: as `Design.operations` counts them.
         int8: quantise each network.
     """
