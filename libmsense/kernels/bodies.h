@@ -122,7 +122,7 @@ const msense_kernels KERNELS = {
     .raise_to = raise_to,
 #ifndef MSENSE_INFERENCE_ONLY
     .training = &training_kernels,
-    .lone_rfft = lone_rfft,
-    .lone_irfft = lone_irfft,
+    .lone_rfft = WHERE_WIDE(lone_rfft),
+    .lone_irfft = WHERE_WIDE(lone_irfft),
 #endif
 };

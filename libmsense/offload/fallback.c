@@ -113,9 +113,12 @@ msense_status msense_fallback_runner(msense_runner *first, msense_alarm alarm,
     self->unseen = msense_rows_new(allocator, 0);
     msense_stream_config config = first->config; /* under which no window outlasts a step */
     config.step_rows = msense_max(config.step_rows, msense_longest_window(model));
-    for (size_t i = 0; i < model->stage_count; i++)
-        if (model->stages[i].kind->pace != MSENSE_EACH_ROW && model->stages[i].in[0].cutter == 0)
+    for (size_t i = 0; i < model->stage_count; i++) {
+        const msense_stage *stage = &model->stages[i];
+        if (stage->kind->pace != MSENSE_EACH_ROW &&
+            (stage->in[0].cutter == 0 || stage->kind->remembers))
             self->lasting = i + 1;
+    }
     const msense_status status =
         msense_open_pooled(model, &config, &self->base.pool, &self->spare, error);
     return msense_finish_runner(&self->base, status, runner, error);

@@ -70,13 +70,12 @@ static void absorb(voice *own, voice *other, size_t width) {
     other->rows = 0;
 }
 
-static voice *smallest(const msense_call *call, const voice *except) {
-    voice *found = NULL;
-    for (size_t place = 0; place < places(call->stage); place++) {
-        voice *other = voice_at(call, place);
-        if (other != except && (!found || other->rows < found->rows))
-            found = other;
-    }
+/* Of all places but that one. */
+static size_t smallest(const msense_call *call, size_t except) {
+    size_t found = except == 0;
+    for (size_t place = 0; place < places(call->stage); place++)
+        if (place != except && voice_at(call, place)->rows < voice_at(call, found)->rows)
+            found = place;
     return found;
 }
 
@@ -84,12 +83,14 @@ static size_t run(const msense_call *call) {
     if (call->rows == 0)
         return 0;
     const size_t width = call->stage->in[0].width;
-    voice *newcomer = smallest(call, NULL);
+    const size_t free_place = smallest(call, SIZE_MAX);
+    voice *newcomer = voice_at(call, free_place);
     newcomer->rows = 1;
     msense_copy(newcomer->mean, call->in[0], width);
     for (voice *partner; (partner = partner_of(call, newcomer)) != NULL;)
         absorb(newcomer, partner, width);
-    smallest(call, newcomer)->rows = 0; /* which it is already, unless all places are taken */
+    /* This is 0 already, unless all places are taken. */
+    voice_at(call, smallest(call, free_place))->rows = 0;
 
     size_t counted = 0;
     for (size_t place = 0; place < places(call->stage); place++)

@@ -5,9 +5,9 @@
 #include "kernels/body/real_fft.h"
 
 #if LANES < 4
-#define lone_rfft NULL
-#define lone_irfft NULL
+#define WHERE_WIDE(kernel) NULL
 #else
+#define WHERE_WIDE(kernel) kernel
 
 #define LANE_LIST_4(f) f(0), f(1), f(2), f(3)
 #define LANE_LIST_8(f) LANE_LIST_4(f), f(4), f(5), f(6), f(7)

@@ -6,7 +6,7 @@ namespace {
 Floats frames_of(size_t speaker, size_t count = 200) {
     Floats frames = noise(count * 4);
     for (size_t row = 0; row < count; row++)
-        frames[row * 4 + speaker] += 2;
+        frames[row * 4 + speaker] += 5;
     return frames;
 }
 
@@ -17,8 +17,8 @@ Model background() {
         config.evidence = 10;
         const msense_context context = msense_context_defaults();
         const char *const nobody = "nobody";
-        EXPECT_OK(msense_train_background(builder, matrix(noise(2000, 1.5F), 4), &config, &context,
-                                          &error));
+        EXPECT_OK(
+            msense_train_background(builder, matrix(noise(2000, 3), 4), &config, &context, &error));
         EXPECT_OK(msense_add_output(builder, "speaker", &nobody, 1, MSENSE_LABEL_TEXT, &error));
     });
 }
