@@ -79,6 +79,7 @@ class WorkerEngine:
         self._deadline = DEADLINE_SECONDS if deadline is None else positive("deadline", deadline)
         self._command: Sequence[str] = worker_command(target)
         self._handle = handle
+        self._rowwise = native.model_describe(handle).rowwise
         self._link: ProcessLink | None = None
         self._idle: WorkerChannel | None = None  # the last one, if it ended all of its clips
         self._lock = threading.Lock()
@@ -124,7 +125,7 @@ class WorkerEngine:
         with self._channel(clips, output, fresh=False) as channel:
             for index, clip in enumerate(clips):
                 try:
-                    results = [channel.push(clip), channel.flush()]
+                    results = [channel.push(clip), self._end(channel, width)]
                 except ValueError as error:
                     raise ValueError(
                         f"clip {index}: {error}" if len(clips) > 1 else error
@@ -134,6 +135,12 @@ class WorkerEngine:
                     ends.append(window_ends + count)
                     count += len(rows)
         return np.concatenate(parts), np.concatenate(ends)
+
+    def _end(self, channel: WorkerChannel, width: int) -> tuple[Floats, Ends]:
+        """Rowwise stages hold nothing back, so ending their clip is not worth a round trip."""
+        if self._rowwise:
+            return np.empty((0, width), np.float32), np.zeros(1, np.intp)
+        return channel.flush()
 
     def profile(self, clips: Clips) -> Profile:
         stages = range(native.model_describe(self._handle).stages)
