@@ -114,7 +114,9 @@ def keyword_spotter(
         raise ValueError(f"phrases: no clip is labelled {missing[0]!r}")
     if positive("threshold", threshold) > 1:
         raise ValueError(f"threshold must be at most 1, not {threshold}")
-    length, step = samples_in("window", window, _FRAME_RATE), samples_in("hop", hop, _FRAME_RATE)
+    # Frames overlap, so a clip of just one window holds one fewer than it has hops.
+    length = max(samples_in("window", window, _FRAME_RATE) - 1, 1)
+    step = samples_in("hop", hop, _FRAME_RATE)
     if span is None:
         span = 1 if max(map(len, said)) > 1 else smoothing
     smoothed, spanned = (

@@ -118,12 +118,14 @@ def quantize(
             or where `training` is given, if there is an X.
         rounding: "nearest", "truncate" or, in training, "stochastic".
     """
-    if has(checked(model, X), "forest"):
+    if has(checked(model, X), "forest") and not has(model, *WEIGHTED, "svm"):
         unusual = {"bits": bits != 8, "train": train, "rounding": rounding != "nearest"}
         _refuse_settings("quantizing a forest", layers, [*filter(unusual.get, unusual), *training])
         return rewritten(model, native.quantize_forests)
     if whole("bits", bits) not in (*range(2, 9), 16):
         raise ValueError(f"bits must be from 2 to 8, or 16, not {bits}; binarize gives 1")
+    if has(model, "forest") and layers is None:  # beside other classifiers, as in a blend
+        model = rewritten(model, native.quantize_forests)
     if train is None:
         train = X is not None and (bits < 8 or bool(training) or rounding != "nearest")
     if train and X is None:

@@ -60,6 +60,10 @@ def test_each_phrase_is_reported_once_and_in_time(spotter, worker):
     assert [d for chunk in np.array_split(samples, 77) for d in stream.push(chunk)] == heard
 
 
+def test_a_clip_of_one_window_is_enough(spotter):
+    assert spotter.predict([WORDS["up"]]).tolist() == ["up"]
+
+
 def test_the_network_rests_in_silence(spotter):
     layers = [i for i, stage in enumerate(spotter.stages) if stage.kind == "dense"]
     assert spotter.profile([sentence("- - -")]).ticks[:, layers].sum() == 0

@@ -63,3 +63,13 @@ def test_rows_and_too_few_groups(rng):
     assert (msense.convert(blend).predict(X) == y).all()
     with pytest.raises(ValueError, match="svm gives no probabilities"):
         msense.Blend({"svm": msense.SVMClassifier()}).fit(X, y)
+
+
+def test_quantizing_reaches_every_member(rng):
+    X = rng.normal(size=(300, 5))
+    members = {"dnn": msense.DNNClassifier(), "forest": msense.ForestClassifier(20)}
+    model = msense.convert(msense.Blend(members).fit(X, X[:, 0] > 0, groups=np.zeros(300)))
+    small = msense.compress.quantize(model)
+    assert "forest" not in [stage.kind for stage in small.stages]
+    assert small.nbytes < 0.4 * model.nbytes
+    assert np.mean(small.predict(X) == model.predict(X)) > 0.98
