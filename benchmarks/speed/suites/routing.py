@@ -48,7 +48,7 @@ def both(width: int, labels: range) -> tuple[msense.Model, peers.Runner]:
         return msense.convert(path, labels=labels), peers.onnx_runtime(path)
 
 
-def contexts(width: int, count: int, target: float) -> Case:
+def contexts(width: int, count: int) -> Case:
     selector, select = both(width, range(4))
     experts, runners = zip(*(both(width, range(n, n + 5)) for n in range(0, 20, 5)), strict=True)
     model = route(selector, dict(enumerate(experts)))
@@ -62,7 +62,7 @@ def contexts(width: int, count: int, target: float) -> Case:
         return labels
 
     name = f"four contexts, width {width}, {plural(count, 'image')}"
-    return Case(name, target, lambda: model.predict(X), {"ONNX Runtime": theirs}, same_labels)
+    return Case(name, 2, lambda: model.predict(X), {"ONNX Runtime": theirs}, same_labels)
 
 
 def eeg_features(X: np.ndarray) -> np.ndarray:
@@ -93,5 +93,5 @@ def omad(channels: int, count: int) -> Case:
 
 
 def cases() -> Iterator[Case]:
-    yield from (contexts(8, 1, 2), contexts(24, 1, 1), contexts(8, 256, 1), contexts(24, 256, 1))
+    yield from (contexts(width, count) for count in (1, 256) for width in (8, 24))
     yield from (omad(14, 1), omad(64, 1), omad(64, 200))
