@@ -35,8 +35,8 @@ def _windows_of_stream(
     clips: list[Floats], words: NDArray[Any], front: Any, length: int, rng: np.random.Generator
 ) -> tuple[Floats, NDArray[Any]]:
     """Plays the clips in turn. Cuts a window around each word, and others at random in between."""
-    frame = front.rate / _FRAME_RATE
-    edge = np.zeros(round(length * frame), np.float32)
+    frame = int(front.rate // _FRAME_RATE)  # a hop is the whole samples that fit
+    edge = np.zeros(length * frame, np.float32)
     pauses = (rng.uniform(0, _LONGEST_PAUSE_SECONDS, len(clips)) * front.rate).astype(int)
     parts = [np.pad(clip, (0, pause)) for clip, pause in zip(clips, pauses, strict=True)]
     frames = front(np.concatenate([edge, *parts, edge, edge]))
