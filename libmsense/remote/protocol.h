@@ -59,6 +59,12 @@ static inline bool msense_send(msense_link link, uint32_t type, const void *head
            (body_size == 0 || link.write(link.user, body, body_size));
 }
 
+static inline msense_status msense_check_step(size_t rows, size_t width, msense_error *error) {
+    MSENSE_REQUIRE(rows <= INT32_MAX / sizeof(float) / width,
+                   "step_rows: a step must be smaller than 2 GiB");
+    return MSENSE_OK;
+}
+
 static inline msense_status msense_link_broke(msense_error *error) {
     return MSENSE_FAIL(error, MSENSE_WORKER_FAILED, "the link to the worker broke");
 }

@@ -129,8 +129,7 @@ static msense_status ask(msense_remote *remote, request r, msense_sink sink,
 msense_status msense_remote_open(msense_link link, const msense_model *model,
                                  const msense_stream_config *config, msense_allocator allocator,
                                  msense_remote **remote, msense_error *error) {
-    MSENSE_REQUIRE((uint64_t)config->step_rows * model->input.width <= INT32_MAX / sizeof(float),
-                   "step_rows: a step must be smaller than 2 GiB");
+    MSENSE_TRY(msense_check_step(config->step_rows, model->input.width, error));
     const msense_kernels *kernels;
     MSENSE_TRY(msense_find_kernels(MSENSE_SIMD_BEST, &kernels, error));
     size_t piece_size = PIECE_BYTES;

@@ -1,4 +1,5 @@
 /* The worker: one model and one stream in a fixed block of memory. */
+#include "msense/batch.h"
 #include "remote/protocol.h"
 
 typedef struct worker {
@@ -32,6 +33,14 @@ static size_t stack_peak(const worker *w) {
     return w->config->stack_peak ? w->config->stack_peak() : 0;
 }
 
+/* A long push saves round trips, and is worked through in steps that stay in cache. One of the
+ * length that firmware takes by default is left whole, so that it costs here what it would there. */
+static size_t steps_within(const msense_model *model, const msense_open_request *request) {
+    return request->step_rows <= msense_stream_defaults(request->rate).step_rows
+               ? request->step_rows
+               : msense_batch_config(model, 1, request->step_rows, 0).step_rows;
+}
+
 static msense_status open_stream(worker *w, msense_done_reply *reply, msense_error *error) {
     w->stream = NULL;
     stack_peak(w);
@@ -52,17 +61,18 @@ static msense_status open_stream(worker *w, msense_done_reply *reply, msense_err
 
     const msense_stream_config config = {.rate = request.rate,
                                          .longest_clip = request.longest_clip,
-                                         .step_rows = request.step_rows,
+                                         .step_rows = steps_within(model, &request),
                                          .step_clips = 1,
                                          .simd = (msense_simd)request.simd,
                                          .clock = w->config->clock};
     size_t workspace_size;
     MSENSE_TRY(msense_stream_size(model, &config, &workspace_size, error));
     w->width = msense_model_describe(model).width;
-    w->input_size = config.step_rows * w->width * sizeof(float); /* less than the workspace */
-    MSENSE_TRY(reserve(&arena, w->input_size + workspace_size, &memory, error));
+    MSENSE_TRY(msense_check_step(request.step_rows, w->width, error));
+    w->input_size = request.step_rows * w->width * sizeof(float);
+    MSENSE_TRY(reserve(&arena, w->input_size, &memory, error));
     w->input = memory;
-    memory = (uint8_t *)memory + w->input_size;
+    MSENSE_TRY(reserve(&arena, workspace_size, &memory, error));
     *reply = (msense_done_reply){{model_size + workspace_size, w->config->tick}};
     return msense_stream_open(model, &config, memory, workspace_size, &w->stream, error);
 }

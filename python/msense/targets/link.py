@@ -14,7 +14,8 @@ from typing import IO, NoReturn
 from msense.targets.errors import WorkerError
 
 _LAST_WORDS_BYTES = 500
-_PIPE_BYTES = 65536
+_PIECE_BYTES = 65536
+_SPIN_SECONDS = 1e-4  # about what falling asleep and being woken would cost
 
 
 def _end(process: subprocess.Popen[bytes], log: IO[bytes], owner: int) -> None:
@@ -35,7 +36,8 @@ class ProcessLink:
     def __init__(self, command: Sequence[str], deadline: float, name: str | None = None) -> None:
         self._name = name or command[0]
         self._deadline = deadline
-        self._unread = bytearray()  # one system call brings all parts of a short answer
+        # One system call sends all parts of a short request, and one brings those of its answer.
+        self._unsent, self._unread = bytearray(), bytearray()
         self._due = time.monotonic() + deadline
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the process)
         try:
@@ -62,14 +64,28 @@ class ProcessLink:
         return self.close.alive and os.getpid() == self._owner
 
     def read(self, size: int) -> bytes:
+        self._send_held()
         while len(self._unread) < size:
             self._wait(self._output, select.POLLIN)
-            self._unread += self._output.read(_PIPE_BYTES) or self.fail("ended")
+            self._unread += self._output.read(_PIECE_BYTES) or self.fail("ended")
         data = bytes(self._unread[:size])
         del self._unread[:size]
         return data
 
     def write(self, data: bytes) -> None:
+        """What is short is held back until the next `read`."""
+        if len(self._unsent) + len(data) <= _PIECE_BYTES:
+            self._unsent += data
+        else:
+            self._send_held()
+            self._send(data)
+
+    def _send_held(self) -> None:
+        if self._unsent:
+            held, self._unsent = self._unsent, bytearray()
+            self._send(held)
+
+    def _send(self, data: bytes | bytearray) -> None:
         rest = memoryview(data)
         while rest:
             self._due = time.monotonic() + self._deadline
@@ -86,6 +102,11 @@ class ProcessLink:
             raise WorkerError(f"the worker ({self._name}) is the parent's; open a new stream")
         poll = select.poll()
         poll.register(pipe, event)
+        awake_until = min(time.monotonic() + _SPIN_SECONDS, self._due)
+        while time.monotonic() < awake_until:
+            if poll.poll(0):
+                return
+            os.sched_yield()
         left = self._due - time.monotonic()
         if left <= 0 or not poll.poll(min(left * 1000, 2**31 - 1)):
             self.fail(f"did not answer within {self._deadline:g} s")

@@ -21,7 +21,7 @@ from msense.targets.toolchain import build_worker
 DEADLINE_SECONDS = 30
 
 # Each step is a round trip, which over a network costs more than the work.
-_LONG_STEP_ROWS = 65536
+_LONG_STEP_FLOATS = 1 << 18
 
 _CLOCKS = {
     native.TICK_NANOSECOND: ("ns", "measured"),
@@ -79,7 +79,8 @@ class WorkerEngine:
         self._deadline = DEADLINE_SECONDS if deadline is None else positive("deadline", deadline)
         self._command: Sequence[str] = worker_command(target)
         self._handle = handle
-        self._rowwise = native.model_describe(handle).rowwise
+        info = native.model_describe(handle)
+        self._rowwise, self._rate, self._width = info.rowwise, info.rate, info.width
         self._link: ProcessLink | None = None
         self._idle: WorkerChannel | None = None  # the last one, if it ended all of its clips
         self._lock = threading.Lock()
@@ -90,7 +91,7 @@ class WorkerEngine:
     def _open(self, link: ProcessLink, config: Any, output: int) -> WorkerChannel:
         board = self._target.board
         if not board:
-            config.step_rows = native.batch_config(self._handle, 1, _LONG_STEP_ROWS, 0).step_rows
+            config.step_rows = max(_LONG_STEP_FLOATS // self._width, 1)
         try:
             channel = WorkerChannel(link, self._handle, config, output)
         except MemoryError:  # beyond even the emulator, whose limit is not the one to name
@@ -102,8 +103,7 @@ class WorkerEngine:
 
     @contextmanager
     def _channel(self, clips: Clips, output: int, *, fresh: bool) -> Iterator[WorkerChannel]:
-        config = native.stream_defaults(native.model_describe(self._handle).rate)
-        config.longest_clip = max(map(len, clips), default=1)
+        longest = max(map(len, clips), default=1)
         with self._lock:
             if not self._link or not self._link.is_usable:
                 self._link = self._start()
@@ -111,8 +111,10 @@ class WorkerEngine:
             if not (  # opening sends the whole model, which takes longer than a few rows do
                 channel
                 and (channel.link, channel.output) == (self._link, output)
-                and channel.longest_clip >= config.longest_clip
+                and (self._rowwise or channel.longest_clip >= longest)
             ):
+                config = native.stream_defaults(self._rate)
+                config.longest_clip = longest
                 channel = self._open(self._link, config, output)
             yield channel
             self._idle = channel
