@@ -1,6 +1,9 @@
 /* NumPy arrays to the library's, and back. */
 #include "binding.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 static PyArrayObject *plain_array(PyObject *object, int type, int least_dims, int most_dims) {
     return (PyArrayObject *)PyArray_FROMANY(object, type, least_dims, most_dims,
                                             NPY_ARRAY_IN_ARRAY | NPY_ARRAY_FORCECAST);
@@ -104,6 +107,23 @@ bool borrow_examples(PyObject *tuple, PyObject **owners, msense_examples *exampl
     examples->class_weights = weights;
     examples->ends = ends;
     return true;
+}
+
+/* Faulting a large result in, a small page at a time, can take longer than computing it. */
+static void *allocate_array(void *user, size_t size) {
+    enum { LARGE_BYTES = 4 << 20 };
+    uint8_t *block = msense_heap().allocate(user, size);
+#if defined(MADV_HUGEPAGE)
+    if (block && size >= LARGE_BYTES) {
+        const size_t before = (uintptr_t)block % (size_t)getpagesize();
+        madvise(block - before, before + size, MADV_HUGEPAGE);
+    }
+#endif
+    return block;
+}
+
+msense_allocator array_heap(void) {
+    return (msense_allocator){allocate_array, msense_heap().release, NULL};
 }
 
 static void release_block(PyObject *capsule) {

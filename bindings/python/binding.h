@@ -33,6 +33,9 @@ bool borrow_texts(PyObject *list, const char ***texts, size_t *count);
  */
 bool borrow_examples(PyObject *tuple, PyObject **owners, msense_examples *examples);
 
+/* The library's heap, but with huge pages for large blocks, as NumPy has for its own arrays. */
+msense_allocator array_heap(void);
+
 /* Hands the collected rows over to NumPy, as (rows, ends). */
 PyObject *adopt_rows(msense_rows *rows);
 

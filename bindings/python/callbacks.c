@@ -45,7 +45,7 @@ bool borrow_context(PyObject *tuple, python_context *context) {
     Py_ssize_t threads;
     if (!PyArg_ParseTuple(tuple, "inO", &simd, &threads, &context->progress))
         return false;
-    context->context = (msense_context){.allocator = msense_heap(),
+    context->context = (msense_context){.allocator = array_heap(),
                                         .simd = (msense_simd)simd,
                                         .parallel_for = run_in_threads,
                                         .threads = threads > 1 ? (size_t)threads : 1,

@@ -18,7 +18,7 @@ bool start_collecting(PyObject *wanted, collector *collected, msense_sink *sink)
     for (Py_ssize_t i = 0; i < count; i++) {
         PyObject *output = collected->several ? PyTuple_GetItem(wanted, i) : wanted;
         collected->outputs[collected->count++] =
-            msense_rows_new(msense_heap(), PyLong_AsSize_t(output));
+            msense_rows_new(array_heap(), PyLong_AsSize_t(output));
     }
     *sink = (msense_sink){collect, collected};
     return !PyErr_Occurred();

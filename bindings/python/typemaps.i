@@ -64,7 +64,7 @@ RESULT(msense_fft *, fft, SWIG_NewPointerObj(*$1, $*1_descriptor, 0))
 %typemap(freearg) msense_sink sink "release_collected(&collected);"
 
 %typemap(in) msense_rows *rows (msense_rows rows = {0}) {
-    rows = msense_rows_new(msense_heap(), PyLong_AsSize_t($input));
+    rows = msense_rows_new(array_heap(), PyLong_AsSize_t($input));
     if (PyErr_Occurred())
         SWIG_fail;
     $1 = &rows;
