@@ -92,7 +92,8 @@ def recording(folder: Path) -> Case:
 
 
 def cases() -> Iterator[Case]:
-    with tempfile.TemporaryDirectory() as name:
+    # pandas would otherwise share a large file among all cores.
+    with tempfile.TemporaryDirectory() as name, pd.option_context("mode.max_threads", 1):
         folder = Path(name)
         yield from logs(folder)
         yield from sounds(folder)

@@ -55,13 +55,18 @@ def role_of(name: str) -> str | None:
     return _match(name, _ROLES)
 
 
+@lru_cache(maxsize=1024)
+def _kind_named(name: str) -> str | None:
+    return _match(name, _KINDS)
+
+
 def is_channel(name: str) -> bool:
     """Whether the name is that of a motion sensor's axis or of an electrode."""
-    return _match(name, _KINDS) is not None
+    return _kind_named(name) is not None
 
 
 def kind_of(names: Sequence[str]) -> str | None:
-    kinds = [_match(name, _KINDS) for name in names]
+    kinds = [_kind_named(name) for name in names]
     return next((kind for kind in _KINDS if 2 * kinds.count(kind) > len(names)), None)
 
 

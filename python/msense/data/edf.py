@@ -1,19 +1,22 @@
 """EDF and BDF files, in the physical units that they declare."""
 
 import warnings
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from msense.arrays import Floats
 from msense.data.columns import kind_of, numbered_apart, pick
 from msense.data.request import Contents, Request, checked_signal
+from msense.data.signal import Signal
 
 SUFFIXES = (".edf", ".bdf")
 
 _NOT_SIGNALS = ("status", "edf annotations", "bdf annotations")
+_BLOCK_VALUES = 1 << 16
 
 
 def _open(path: Path) -> Any:
@@ -45,10 +48,33 @@ def _onsets(edf: Any) -> NDArray[np.float64]:
     return np.arange(edf.num_data_records) * float(edf.data_record_duration)
 
 
-def _physical(channel: Any) -> NDArray[np.float32]:
+def _scale_of(channel: Any) -> tuple[float, float]:
+    """The gain, and the digital value that stands for 0."""
     if channel.digital_min == channel.digital_max or channel.physical_min == channel.physical_max:
         raise ValueError(f"'{channel.label}' has no scale; leave it out with columns=")
-    return np.asarray(channel.data, np.float32)
+    gain = (channel.physical_max - channel.physical_min) / (
+        channel.digital_max - channel.digital_min
+    )
+    return gain, channel.digital_max - channel.physical_max / gain
+
+
+def _physical(channels: list[Any]) -> Floats:
+    """Samples x channels, of one rate. In blocks, so that the doubles stay in cache."""
+    scales = np.array([_scale_of(channel) for channel in channels])
+    digital = np.array([channel.digital for channel in channels])
+    samples = np.empty(digital.shape[::-1], np.float32)
+    step = _BLOCK_VALUES // len(channels) + 1
+    with np.errstate(over="ignore"):  # an infinity is refused later
+        for first in range(0, len(samples), step):
+            block = digital[:, first : first + step].astype(float)
+            block -= scales[:, 1:]
+            block *= scales[:, :1]
+            samples[first : first + step] = block.T
+    return samples
+
+
+def _rate_of(channel: Any) -> float:
+    return float(round(channel.sampling_frequency, 9))
 
 
 def read_edf(path: Path, request: Request) -> Contents:
@@ -59,7 +85,7 @@ def read_edf(path: Path, request: Request) -> Contents:
     names = numbered_apart([channel.label.strip() for channel in channels])
     picks = pick(request.columns, len(channels), names)
     channels, names = [channels[i] for i in picks], [names[i] for i in picks]
-    rates = {round(channel.sampling_frequency, 9) for channel in channels}
+    rates = set(map(_rate_of, channels))
     rate, notes = request.rate_of(max(rates)), []
     if len(rates) > 1:
         notes = [f"Channels slower than {rate:g} Hz were resampled to that rate."]
@@ -68,16 +94,16 @@ def read_edf(path: Path, request: Request) -> Contents:
     jumps = np.diff(onsets) - edf.data_record_duration
     breaks = np.flatnonzero(np.abs(jumps) > 0.5 / rate) + 1
     gaps = [f"time jumps by {jumps[i - 1]:g} s at record {i + 1}" for i in breaks]
-    records = [_physical(channel).reshape(len(onsets), -1) for channel in channels]
+    runs = [(own, _physical(list(run))) for own, run in groupby(channels, _rate_of)]
+    longest = max(len(samples) for _, samples in runs) // len(onsets)
     pieces = []
     for start, end in pairwise([0, *breaks, len(onsets)]):
-        length = (end - start) * max(values.shape[1] for values in records)
-        columns = [
-            checked_signal(values[start:end].reshape(-1, 1), round(channel.sampling_frequency, 9))
-            .resampled(rate)
-            .samples[:length]
-            for channel, values in zip(channels, records, strict=True)
-        ]
-        pieces.append(checked_signal(np.array(columns).T, rate, names, kind_of(names) or "eeg"))
+        parts = []
+        for own, samples in runs:
+            records = samples.reshape(len(onsets), -1)[start:end]
+            part = checked_signal(records.reshape(-1, samples.shape[1]), own).resampled(rate)
+            parts.append(part.samples[: (end - start) * longest])
+        joined = np.column_stack(parts) if parts[1:] else parts[0]
+        pieces.append(Signal(joined, rate, names, kind_of(names) or "eeg"))
     units = {name: s.physical_dimension for name, s in zip(names, channels, strict=True)}
     return Contents(pieces, gaps, notes, units)

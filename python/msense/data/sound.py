@@ -27,6 +27,10 @@ def _is_placeholder(size: int) -> bool:
 def _check_header(sound: soundfile.SoundFile) -> None:
     """libsndfile reads what it can of a damaged file, and mentions the damage only in its log."""
     log = sound.extra_info
+    if "lacks an end-of-stream bit" in log and "Junk after the last page" in log:
+        raise ValueError("it is cut short: its last Ogg page is not whole")
+    if "should be" not in log:
+        return
     # Writers often get the outer size wrong, so it counts only where the log omits the inner one.
     chunk = (
         "data|SSND" if re.search(r"^ *(data|SSND) : \d+( |$)", log, re.M) else "RIF[FX]|Riff size"
@@ -34,8 +38,6 @@ def _check_header(sound: soundfile.SoundFile) -> None:
     sizes = re.search(rf"^ *(?:{chunk}) : (\d+) \(should be (\d+)\)", log, re.M)
     if sizes and int(sizes[1]) > int(sizes[2]) and not _is_placeholder(int(sizes[1])):
         raise ValueError(f"it is cut short: it has {sizes[2]} of the {sizes[1]} bytes it declares")
-    if "lacks an end-of-stream bit" in log and "Junk after the last page" in log:
-        raise ValueError("it is cut short: its last Ogg page is not whole")
     pace = re.search(r"Bytes/sec *: (\d+) \(should be (\d+)\)", log)
     if pace and sound.subtype.startswith(("PCM", "FLOAT", "DOUBLE")):
         raise ValueError(
@@ -70,7 +72,7 @@ def _samples(sound: soundfile.SoundFile) -> Floats:
 def _read(path: Path) -> tuple[Floats, float]:
     try:
         # Given a name, libsndfile would take its suffix as proof of a format without a header.
-        with path.open("rb") as file, soundfile.SoundFile(os.dup(file.fileno())) as sound:
+        with path.open("rb", buffering=0) as file, soundfile.SoundFile(os.dup(file.fileno())) as sound:
             _check_header(sound)
             return _samples(sound), sound.samplerate
     except soundfile.LibsndfileError as error:

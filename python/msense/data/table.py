@@ -30,7 +30,10 @@ def _merged(codes: NDArray[np.intp], texts: list[str]) -> tuple[NDArray[np.intp]
 
 @dataclass(frozen=True)
 class Table:
-    """Columns go by position. The index of `frame` is the line in the file, from 1."""
+    """Columns go by position. The index of `frame` is the line in the file, from 1.
+
+    `frame` may end in empty columns that have no name.
+    """
 
     frame: "pd.DataFrame"
     names: list[str]  # "column 1" and so on, unless `named`
@@ -47,8 +50,8 @@ class Table:
 
     def sample(self, column: int) -> list[str]:
         """Some cells that are not empty."""
-        cells = self.frame[column].iloc[:: len(self.frame) // 64 + 1].dropna()
-        return [str(cell).strip() for cell in cells]
+        cells = self.frame[column].array[:: len(self.frame) // 64 + 1].dropna()
+        return [str(cell).strip() for cell in cells.tolist()]
 
     def holds_dates(self, column: int) -> bool:
         if self.frame[column].dtype.kind in "iuf":
@@ -81,9 +84,9 @@ class Table:
             marks = {",": ".", ".": "?"} if self.decimal == "," else {}
             plain = cells.astype("string").str.translate(str.maketrans({"\u2212": "-", **marks}))
             cells = pd.to_numeric(plain.str.strip(), errors="coerce")
-        if cells.dtype.kind == "i" and not cells.hasnans:
-            return np.asarray(cells.to_numpy(np.int64))
-        floats = np.asarray(cells.to_numpy(float, na_value=np.nan))
+        if cells.dtype.kind == "i" and not cells.array.isna().any():
+            return np.asarray(cells.array.to_numpy(np.int64))
+        floats = np.asarray(cells.array.to_numpy(float, na_value=np.nan))
         if not -_LARGEST <= floats.min(initial=0) <= floats.max(initial=0) <= _LARGEST:
             self.refuse(column, ~(np.abs(floats) <= _LARGEST), "a finite number")
         return floats

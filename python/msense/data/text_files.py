@@ -26,7 +26,7 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".log")
 
 
 def _read_lines(path: Path) -> bytes:
-    """As UTF-8 with "\\n" between them. Most logs are that already, and are never copied."""
+    """As UTF-8, each ending in "\\n" or "\\r\\n". Most logs are that already, and are never copied."""
     raw = path.read_bytes()
     try:
         raw = gzip.decompress(raw) if path.suffix.lower() == ".gz" else raw
@@ -40,7 +40,7 @@ def _read_lines(path: Path) -> bytes:
     if not text:
         raise ValueError("it is empty")
     if b"\r" in text:
-        text = re.sub(rb"\r(?!\n)", b"\n", text).replace(b"\r", b"")
+        text = re.sub(rb"\r(?!\n)", b"\n", text)
     if (nul := text.find(b"\0")) >= 0:  # pandas would end the cell there
         line = text.count(b"\n", 0, nul) + 1
         raise ValueError(f"line {line} has a NUL character")
@@ -68,15 +68,16 @@ def _from_first_row(text: bytes, layout: Layout) -> io.BytesIO:
 def _read_csv(text: bytes, layout: Layout, texts: list[int], in_chunks: bool) -> "pd.DataFrame":
     import pandas as pd
 
+    rows = _from_first_row(text, layout)
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             return pd.read_csv(
-                _from_first_row(text, layout),
+                rows,
                 sep=layout.separator,
                 decimal=layout.decimal,
                 names=range(layout.widest + 1),  # room for a stray separator
                 skip_blank_lines=False,
-                skipinitialspace=True,
+                skipinitialspace=text.find(b" ", rows.tell()) >= 0,  # which slows pandas by a fifth
                 dtype=dict.fromkeys(texts, object),
                 dtype_backend="numpy_nullable",  # or a blank row would turn integers into floats
                 parse_dates=[column for column in layout.iso_times if column not in texts],
@@ -133,7 +134,6 @@ def _rows(text: bytes, layout: Layout, texts: list[int]) -> "pd.DataFrame":
             raise ValueError(f"line {lines[row]} has {widths[row]} of {layout.width} cells")
     if (long := filled[layout.width :].any(axis=0)).any():
         raise _too_long(lines[long.argmax()], layout)
-    frame = frame.iloc[:, : layout.width]
     frame.index = lines
     return frame if used.all() else frame[used]
 
@@ -141,7 +141,7 @@ def _rows(text: bytes, layout: Layout, texts: list[int]) -> "pd.DataFrame":
 def read_table(path: Path, text_names: Sequence[str | None] = ()) -> Table:
     """Paths, labels, groups and the columns in `text_names` are kept as they are written."""
     text = _read_lines(path)
-    head = [line.decode().removesuffix("\n") for line in islice(io.BytesIO(text), HEAD_LINES)]
+    head = [line.decode().rstrip("\r\n") for line in islice(io.BytesIO(text), HEAD_LINES)]
     try:
         layout = find_layout(head)
         given = layout.names or [""] * layout.width
