@@ -69,16 +69,6 @@ static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes
         .scratch = stage->table[EXACT_LEAVES].size > 0 ? stage->out.width * sizeof(double) : 0};
 }
 
-/* Whether rounding could have changed which class leads. */
-static bool is_close(const float *scores, const msense_trees *trees) {
-    const size_t best = msense_best_class(scores, trees->classes);
-    const float doubt = scores[best] * (float)(trees->count + 2) * 0x1p-23F;
-    for (size_t c = 0; c < trees->classes; c++)
-        if (c != best && scores[best] - scores[c] <= doubt)
-            return true;
-    return false;
-}
-
 /* Adds the leaves up again as their source did, and makes the floats pick the same class. */
 static void settle(const msense_call *call, const msense_trees *trees, const float *row,
                    float *scores) {
@@ -109,8 +99,9 @@ static size_t run(const msense_call *call) {
     const msense_trees trees = trees_of(call->stage);
     const msense_matrix rows = msense_call_rows(call);
     call->kernels->forest(&trees, rows, call->out);
+    const float rounding = (float)(trees.count + 3) * 0x1p-23F; /* could change which class leads */
     for (size_t row = 0; call->stage->table[EXACT_LEAVES].size > 0 && row < rows.rows; row++)
-        if (is_close(call->out + row * trees.classes, &trees))
+        if (call->kernels->is_close(call->out + row * trees.classes, trees.classes, rounding))
             settle(call, &trees, rows.data + row * rows.width, call->out + row * trees.classes);
     return call->rows;
 }

@@ -34,9 +34,11 @@
 #include "kernels/body/quantize.h"
 #include "kernels/body/real_fft.h"
 #include "kernels/body/running.h"
+#include "kernels/body/softmax.h"
 #include "kernels/body/spectra.h"
 #include "kernels/body/summary.h"
 #include "kernels/body/weibull.h"
+#include "kernels/body/winograd.h"
 #include "kernels/body/yin.h"
 
 #ifndef MSENSE_INFERENCE_ONLY
@@ -104,6 +106,7 @@ const msense_kernels KERNELS = {
     .sum_int8 = sum_int8,
     .affine = affine,
     .depthwise = depthwise,
+    .winograd = LANES > 2 && REGISTERS >= 16 ? winograd : NULL,
     .step_cell = step_cell,
     .multiply = multiply,
     .multiply_packed = multiply_packed,
@@ -112,6 +115,7 @@ const msense_kernels KERNELS = {
     .score_mixtures = score_mixtures,
     .similarity = similarity,
     .forest = forest,
+    .is_close = is_close,
     .prepare_row = prepare_row,
     .square_dots = square_dots,
     .least_weighted = least_weighted,

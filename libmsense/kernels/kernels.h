@@ -90,6 +90,10 @@ struct msense_kernels {
     /* The weights are taps x channels, and padded as a right-hand matrix is. */
     void (*depthwise)(const msense_tile *tile, const float *weights, const float *bias,
                       bool rectify, float *out);
+    /* The product for a tile whose kernel is 3 wide and moves a pixel at a time, without dilation.
+     * Its left-hand side is the whole image, and the tile's input is scratch. NULL where vectors
+     * are narrow or few. */
+    void (*winograd)(const msense_tile *tile, const msense_product *product);
     void (*step_cell)(const msense_cell_step *step);
     /* Writes rows x `count` log-likelihoods, for mixtures that follow `first` in its arrays. */
     void (*score_mixtures)(const msense_mixture *first, size_t count, msense_matrix rows,
@@ -98,6 +102,8 @@ struct msense_kernels {
     void (*similarity)(const msense_similarity *similarity, const float *row, size_t width,
                        const float *squared_norms, float *dots, size_t count);
     void (*forest)(const msense_trees *trees, msense_matrix rows, float *out);
+    /* Whether another score is within that share of the greatest. It may be, if none is above 0. */
+    bool (*is_close)(const float *scores, size_t count, float doubt);
     /* Copies a row, scaled to length 1 if `unit`. Returns the squared length that it had. */
     float (*prepare_row)(const float *row, size_t width, bool unit, float *out);
     /* Turns a row's dot products with points into squares, in place. Norms are squared lengths. */

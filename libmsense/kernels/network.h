@@ -19,6 +19,8 @@ static inline size_t msense_axis_outputs(const msense_axis *axis) {
 enum { MSENSE_TILE_SLACK = 64 };
 typedef struct msense_tile {
     const msense_geometry *geometry;
+    size_t line; /* of its first pixel */
+    size_t column;
     size_t lines;
     size_t columns;
     size_t input_columns;
@@ -29,6 +31,20 @@ typedef struct msense_tile {
 static inline size_t msense_tile_lines(const msense_tile *tile) {
     return (tile->lines - 1) * tile->geometry->height.stride +
            msense_axis_reach(&tile->geometry->height);
+}
+
+/* Winograd's method takes pixels in quads, several at once. It spreads the inputs under each quad
+ * over 6 points, and keeps those in blocks of channels: blocks x quads x points x channels. */
+enum { MSENSE_QUAD = 4, MSENSE_POINTS = 6, MSENSE_MOST_QUADS = 4, MSENSE_BLOCK_CHANNELS = 16 };
+
+static inline size_t msense_quads_in_line(const msense_tile *tile) {
+    return (tile->columns + MSENSE_QUAD - 1) / MSENSE_QUAD;
+}
+
+static inline uint64_t msense_winograd_floats(const msense_tile *tile) {
+    const uint64_t blocks = (tile->geometry->channels - 1) / MSENSE_BLOCK_CHANNELS + 1;
+    return (blocks * msense_tile_lines(tile) * msense_quads_in_line(tile) + MSENSE_MOST_QUADS - 1) *
+           MSENSE_POINTS * MSENSE_BLOCK_CHANNELS;
 }
 
 /* How to copy each pixel's inputs, for one group of channels, into a row of a matrix. In bytes. */

@@ -67,6 +67,16 @@ static inline msense_right msense_panels(const float *data, size_t depth, size_t
     return (msense_right){data, MSENSE_PANEL * depth, MSENSE_PANEL, columns % MSENSE_PANEL};
 }
 
+/* Where a column begins. */
+static inline const float *msense_column_at(msense_right right, size_t column) {
+    return right.data + column / MSENSE_PANEL * right.panel_stride + column % MSENSE_PANEL;
+}
+
+static inline size_t msense_row_stride_at(const msense_product *product, size_t column) {
+    return column < product->columns / MSENSE_PANEL * MSENSE_PANEL ? product->right.row_stride
+                                                                   : product->right.last_row_stride;
+}
+
 /* The floats to allocate for a right-hand matrix. */
 static inline uint64_t msense_padded(uint64_t depth, uint64_t columns) {
     return depth * columns + MSENSE_PANEL;

@@ -25,13 +25,24 @@ static const char *check(msense_stage *stage) {
     return msense_check_activation(stage);
 }
 
+/* It needs enough channels to pay for transforming them, and few idle pixels. */
+static bool suits_winograd(const msense_conv *conv, size_t lanes) {
+    const msense_geometry *g = conv->geometry;
+    const size_t columns = msense_axis_outputs(&g->width);
+    return lanes > 2 && conv->groups == 1 && g->channels >= 8 && g->width.kernel == 3 &&
+           g->width.stride == 1 && g->height.stride == 1 && g->width.dilation == 1 &&
+           g->height.dilation == 1 && 3 * msense_round_up(columns, MSENSE_QUAD) <= 4 * columns &&
+           msense_pixel_count(g) >= (size_t)MSENSE_QUAD * MSENSE_MOST_QUADS;
+}
+
 uint64_t msense_convolve_scratch(const msense_conv *conv, size_t lanes, bool patches) {
     if (msense_is_pointwise(conv))
         return 0;
     const msense_tile tile = msense_tiling_for(conv->geometry, lanes).tile;
     const uint64_t per_pixel = msense_is_depthwise(conv) ? 0 : patches ? conv->depth : 1;
-    return (msense_tile_floats(&tile) + per_pixel * tile.lines * tile.columns) * sizeof(float) +
-           MSENSE_TILE_SLACK;
+    const uint64_t plain = msense_tile_floats(&tile) + per_pixel * tile.lines * tile.columns;
+    const uint64_t spread = suits_winograd(conv, lanes) ? msense_winograd_floats(&tile) : 0;
+    return (spread > plain ? spread : plain) * sizeof(float) + MSENSE_TILE_SLACK;
 }
 
 static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes) {
@@ -46,6 +57,26 @@ static msense_needs needs(const msense_stage *stage, uint64_t rows, size_t lanes
 static uint64_t work(const msense_stage *stage) {
     const msense_conv conv = msense_conv_of(stage);
     return msense_pixel_count(conv.geometry) * msense_weights_work(filters_of(stage));
+}
+
+/* `product` is that of the first group, but for its left-hand side. */
+static void multiply_groups(const msense_kernels *kernels, const msense_conv *conv,
+                            const msense_tile *tile, msense_product product, size_t group_stride,
+                            float *patches) {
+    msense_spans spans;
+    product.spans = msense_has_spans(conv) ? &spans : NULL;
+    product.left = msense_by_rows(product.spans ? tile->input : patches, conv->depth);
+    for (size_t group = 0; group < conv->groups; group++) {
+        const msense_patching patching = msense_patching_for(conv, group, sizeof(float));
+        if (product.spans)
+            spans = msense_spans_in(tile, patching.line / sizeof(float), (uint32_t *)patches);
+        else
+            kernels->patches(tile, &patching, patches);
+        kernels->multiply(&product);
+        product.right.data += group_stride;
+        product.bias += product.columns;
+        product.out += product.columns;
+    }
 }
 
 void msense_convolve(const msense_kernels *kernels, const msense_conv *conv, msense_right weights,
@@ -74,27 +105,20 @@ void msense_convolve(const msense_kernels *kernels, const msense_conv *conv, mse
     msense_tiling tiling = msense_tiling_for(conv->geometry, kernels->lanes);
     float *patches = (float *)scratch + msense_tile_floats(&tiling.tile);
     tiling.tile.input = scratch;
-    msense_spans spans;
-    product.spans = msense_has_spans(conv) ? &spans : NULL;
-    product.left = msense_by_rows(product.spans ? scratch : patches, conv->depth);
+    const bool winograd = kernels->winograd && suits_winograd(conv, kernels->lanes);
     for (size_t image = 0; image < images.rows; image++)
         for (; msense_next_tile(&tiling); out += tiling.pixels * conv->filters) {
-            msense_fill_tile(&tiling, images.data + image * images.width, sizeof(float), 0);
-            if (msense_is_depthwise(conv))
+            product.left.data = images.data + image * images.width;
+            product.rows = tiling.pixels;
+            product.out = out;
+            if (!winograd)
+                msense_fill_tile(&tiling, product.left.data, sizeof(float), 0);
+            if (winograd)
+                kernels->winograd(&tiling.tile, &product);
+            else if (msense_is_depthwise(conv))
                 kernels->depthwise(&tiling.tile, weights.data, bias, product.rectify, out);
-            for (size_t group = 0; !msense_is_depthwise(conv) && group < conv->groups; group++) {
-                const msense_patching patching = msense_patching_for(conv, group, sizeof(float));
-                if (product.spans)
-                    spans = msense_spans_in(&tiling.tile, patching.line / sizeof(float),
-                                            (uint32_t *)patches);
-                else
-                    kernels->patches(&tiling.tile, &patching, patches);
-                product.rows = tiling.pixels;
-                product.right.data = weights.data + group * group_stride;
-                product.bias = bias + group * product.columns;
-                product.out = out + group * product.columns;
-                kernels->multiply(&product);
-            }
+            else
+                multiply_groups(kernels, conv, &tiling.tile, product, group_stride, patches);
             kernels->activate(rest, out, tiling.pixels * conv->filters);
         }
 }

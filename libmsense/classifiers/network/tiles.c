@@ -96,10 +96,10 @@ bool msense_next_tile(msense_tiling *tiling) {
         tiling->pixel = tiling->pixels = 0;
         return false;
     }
-    tiling->line = tiling->pixel / columns;
-    tiling->column = tiling->pixel % columns;
-    set_size(tiling, msense_min(tiling->most_lines, lines - tiling->line),
-             msense_min(tiling->most_columns, columns - tiling->column));
+    tiling->tile.line = tiling->pixel / columns;
+    tiling->tile.column = tiling->pixel % columns;
+    set_size(tiling, msense_min(tiling->most_lines, lines - tiling->tile.line),
+             msense_min(tiling->most_columns, columns - tiling->tile.column));
     tiling->pixels = tiling->tile.lines * tiling->tile.columns;
     return true;
 }
@@ -107,8 +107,8 @@ bool msense_next_tile(msense_tiling *tiling) {
 msense_overlap msense_overlap_at(const msense_tiling *tiling, size_t line) {
     const msense_geometry *g = tiling->tile.geometry;
     const size_t y =
-        tiling->line * g->height.stride + line; /* these count from the padding's edge */
-    const size_t left = tiling->column * g->width.stride;
+        tiling->tile.line * g->height.stride + line; /* these count from the padding's edge */
+    const size_t left = tiling->tile.column * g->width.stride;
     const size_t first = msense_max(left, g->width.before);
     const size_t end =
         msense_min(left + tiling->tile.input_columns, (size_t)g->width.before + g->width.size);

@@ -45,9 +45,7 @@ bool msense_is_pointwise(const msense_conv *conv);
 
 typedef struct msense_tiling {
     msense_tile tile;
-    size_t line; /* of the tile's first pixel */
-    size_t column;
-    size_t pixel;  /* the same, counted along the output */
+    size_t pixel;  /* the tile's first, counted along the output */
     size_t pixels; /* in the tile */
     size_t most_lines;
     size_t most_columns;

@@ -74,33 +74,6 @@ static void combine(msense_operation operation, const float *a, const float *b, 
     }
 }
 
-/* Rows are usually much narrower than a vector, so only the costly part is done in vectors, across
- * the ends of rows. */
-static void softmax(msense_matrix rows, float *out, float *log_sums) {
-    const size_t count = rows.rows * rows.width;
-    for (size_t row = 0, start = 0; row < rows.rows; row++, start += rows.width) {
-        float peak = rows.data[start];
-        for (size_t i = start + 1; i < start + rows.width; i++)
-            peak = rows.data[i] > peak ? rows.data[i] : peak;
-        for (size_t i = start; i < start + rows.width; i++)
-            out[i] = rows.data[i] - peak;
-        if (log_sums)
-            log_sums[row] = peak;
-    }
-    for (size_t i = 0; i < count; i += LANES)
-        vstore_up_to(out + i, vexp(vload_up_to(out + i, count - i), MAY_FUSE), count - i);
-    for (size_t row = 0, start = 0; row < rows.rows; row++, start += rows.width) {
-        float sum = 0;
-        for (size_t i = start; i < start + rows.width; i++)
-            sum += out[i];
-        const float share = 1 / sum;
-        for (size_t i = start; i < start + rows.width; i++)
-            out[i] *= share;
-        if (log_sums)
-            log_sums[row] += vlane(vlog(vsplat(sum)), 0);
-    }
-}
-
 /* Gate `index` of the units from `unit` on. */
 INLINE vf gate_at(const float *gates, size_t units, size_t index, size_t unit) {
     return vload_up_to(gates + index * units + unit, units - unit);

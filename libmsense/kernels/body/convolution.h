@@ -164,30 +164,46 @@ INLINE float pool_share(const msense_geometry *g, msense_pooling pooling, covere
                            : padded);
 }
 
-INLINE vf pooled(const msense_geometry *g, msense_pooling pooling, const float *in, size_t left,
-                 covered down, covered across) {
-    vf sum = vsplat(0);
-    vf peak = vsplat(-INFINITY);
-    for (size_t y = down.first; y < down.end; y++)
-        for (size_t x = across.first; x < across.end; x++) {
-            const vf value = vload_up_to(in + (y * g->width.size + x) * g->channels, left);
-            sum += value;
-            peak = vmax(peak, value);
-        }
-    if (pooling == MSENSE_MAX_POOL)
-        return peak + sum * 0; /* an overflow must reach the output */
-    return sum * pool_share(g, pooling, down, across);
+INLINE void pool_pixel(const msense_geometry *g, msense_pooling pooling, const float *in,
+                       covered down, covered across, float *out) {
+    for (size_t c = 0; c < g->channels; c += LANES) {
+        vf sum = vsplat(0);
+        vf peak = vsplat(-INFINITY);
+        for (size_t y = down.first; y < down.end; y++)
+            for (size_t x = across.first; x < across.end; x++) {
+                const vf value =
+                    vload_up_to(in + (y * g->width.size + x) * g->channels + c, g->channels - c);
+                sum += value;
+                peak = vmax(peak, value);
+            }
+        /* An overflow must reach the output. */
+        vstore_up_to(out + c,
+                     pooling == MSENSE_MAX_POOL ? peak + sum * 0
+                                                : sum * pool_share(g, pooling, down, across),
+                     g->channels - c);
+    }
 }
 
 static void pool(const msense_geometry *geometry, msense_pooling pooling, const float *in,
                  float *out) {
     const msense_geometry g = *geometry;
-    for (size_t line = 0, lines = msense_axis_outputs(&g.height); line < lines; line++)
-        for (size_t column = 0, columns = msense_axis_outputs(&g.width); column < columns;
+    const size_t columns = msense_axis_outputs(&g.width);
+    const bool peaks_of_pairs = LANES > 2 && pooling == MSENSE_MAX_POOL && g.width.kernel == 2 &&
+                                g.width.before + g.width.after == 0; /* the usual kind */
+    const covered one = {0, 1};
+    const covered two = {0, 2};
+    for (size_t line = 0, lines = msense_axis_outputs(&g.height); line < lines; line++) {
+        const covered down = covered_at(&g.height, line);
+        const float *row = in + down.first * g.width.size * g.channels;
+        const size_t step = (size_t)g.width.stride * g.channels;
+        size_t column = 0;
+        for (; peaks_of_pairs && down.end - down.first == 1 && column < columns;
              column++, out += g.channels)
-            for (size_t c = 0; c < g.channels; c += LANES)
-                vstore_up_to(out + c,
-                             pooled(&g, pooling, in + c, g.channels - c,
-                                    covered_at(&g.height, line), covered_at(&g.width, column)),
-                             g.channels - c);
+            pool_pixel(&g, MSENSE_MAX_POOL, row + column * step, one, two, out);
+        for (; peaks_of_pairs && down.end - down.first == 2 && column < columns;
+             column++, out += g.channels)
+            pool_pixel(&g, MSENSE_MAX_POOL, row + column * step, two, two, out);
+        for (; column < columns; column++, out += g.channels)
+            pool_pixel(&g, pooling, in, down, covered_at(&g.width, column), out);
+    }
 }

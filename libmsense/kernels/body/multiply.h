@@ -8,6 +8,9 @@ enum { ROW_VECTORS = 8 };
 /* Likewise, a single vector of columns needs more rows. */
 enum { TALL_ROWS = TILE_ROWS == 1 ? 1 : 8 };
 
+/* Then a tile's last vector can have a stride of its own, and a narrow panel needs no tile. */
+enum { VECTOR_IS_PANEL = LANES == MSENSE_PANEL };
+
 /* Columns from `column` on, whose rows in the right-hand matrix are `stride` floats apart. A tile
  * starts at a multiple of its own width, so it lies within a panel or covers whole panels. */
 typedef struct strip {
@@ -22,8 +25,9 @@ INLINE void multiply_tile(const msense_product *p, size_t row, strip at, size_t 
     UNROLL
     for (size_t r = 0; r < rows; r++)
         left[r] = p->left.data + msense_row_start(p->spans, row + r, p->left.row_stride);
-    const float *right =
-        p->right.data + at.column / MSENSE_PANEL * p->right.panel_stride + at.column % MSENSE_PANEL;
+    const float *right = msense_column_at(p->right, at.column);
+    const float *last = msense_column_at(p->right, at.column + (vectors - 1) * LANES);
+    const size_t last_stride = msense_row_stride_at(p, at.column + (vectors - 1) * LANES);
     const size_t columns_left = p->columns - at.column;
 
     float *out = p->out + row * p->out_stride + at.column;
@@ -50,12 +54,13 @@ INLINE void multiply_tile(const msense_product *p, size_t row, strip at, size_t 
         PRAGMA(GCC unroll 2)
 #endif
         for (size_t n = spans.length, k = span * spans.stride; n > 0;
-             n--, k += p->left.column_stride, right += at.stride) {
+             n--, k += p->left.column_stride, right += at.stride, last += last_stride) {
             vf weights[ROW_VECTORS];
             UNROLL
             for (size_t v = 0; v < vectors; v++) {
                 const float *from = right + v * LANES / MSENSE_PANEL * p->right.panel_stride +
                                     v * LANES % MSENSE_PANEL;
+                from = VECTOR_IS_PANEL && v + 1 == vectors ? last : from;
                 weights[v] = LANES == 2 && vectors == ROW_VECTORS ? *(const vf *)from : vload(from);
             }
             UNROLL
@@ -112,13 +117,17 @@ static void multiply_columns(const msense_product *p, strip at, size_t end) {
         at = multiply_strips(p, at, end, ROW_VECTORS);
     if (p->rows == 1 || TILE_VECTORS >= 4)
         at = multiply_strips(p, at, end, 4);
+    if (VECTOR_IS_PANEL)
+        at = multiply_strips(p, at, end, 3);
     at = multiply_strips(p, at, end, 2);
     multiply_strips(p, at, end, 1);
 }
 
 static void multiply(const msense_product *product) {
     const size_t in_full_panels = product->columns / MSENSE_PANEL * MSENSE_PANEL;
-    multiply_columns(product, (strip){0, product->right.row_stride}, in_full_panels);
-    multiply_columns(product, (strip){in_full_panels, product->right.last_row_stride},
-                     product->columns);
+    multiply_columns(product, (strip){0, product->right.row_stride},
+                     VECTOR_IS_PANEL ? product->columns : in_full_panels);
+    if (!VECTOR_IS_PANEL)
+        multiply_columns(product, (strip){in_full_panels, product->right.last_row_stride},
+                         product->columns);
 }

@@ -97,6 +97,26 @@ INLINE void vstore_up_to(float *to, vf v, size_t left) {
         vstore_first(to, v, left);
 }
 
+/* The greatest of some floats, in every lane. */
+INLINE vf peak_of(const float *values, size_t count) {
+    vf v = vsplat(values[0]);
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        v = vmax(v, vload(values + i));
+    if (i < count)
+        v = vselect(vindices() < (float)(count - i), vmax(v, vload_first(values + i, count - i)),
+                    v);
+    UNROLL
+    for (size_t distance = LANES / 2; distance > 0; distance /= 2) {
+        lanes partners;
+        UNROLL
+        for (size_t lane = 0; lane < LANES; lane++)
+            partners.lane[lane] = vlane(v, lane ^ distance);
+        v = vmax(v, partners.floats);
+    }
+    return v;
+}
+
 /* Not exact: the order depends on the width. */
 INLINE float vsum(vf v) {
     float sum = 0;

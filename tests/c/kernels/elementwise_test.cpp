@@ -61,7 +61,7 @@ TEST_P(Elementwise, ActivatesOverTheWholeRange) {
 
 TEST_P(Elementwise, Softmax) {
     for (size_t width = 1; width < 36; width++) {
-        Floats rows = noise(5 * width, 5);
+        Floats rows = noise(19 * width, 5);
         rows[0] = 1000;
         Doubles expected;
         for (size_t i = 0; i < rows.size(); i++) {
@@ -71,8 +71,14 @@ TEST_P(Elementwise, Softmax) {
             expected.push_back(1 / sum);
         }
         Floats out(rows.size());
-        kernels->softmax(matrix(rows, width), out.data(), nullptr);
+        Floats log_sums(rows.size() / width);
+        kernels->softmax(matrix(rows, width), out.data(), log_sums.data());
         expect_close(out, expected, 1e-6);
+        for (size_t row = 0; row < log_sums.size(); row++) {
+            EXPECT_NEAR(log_sums[row], rows[row * width] - std::log(expected[row * width]), 1e-5);
+            kernels->softmax({&rows[row * width], 1, width}, &rows[row * width], nullptr);
+        }
+        ASSERT_TRUE(same_bits(rows, out)) << "alone and in place, at a width of " << width;
     }
 }
 

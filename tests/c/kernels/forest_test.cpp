@@ -31,7 +31,7 @@ TEST_P(Forest, MatchesWalkingEachTreeAlone) {
     Floats rows = noise(21 * width);
     for (float &value : rows) // so that many lie exactly on a threshold
         value = std::round(2 * value) / 2;
-    for (const size_t trees : {1, 8, 19})
+    for (const size_t trees : {1, 8, 14, 19})
         for (const size_t classes : {2, 5, 17}) {
             std::vector<msense_node> nodes;
             std::vector<int32_t> roots(trees);
@@ -50,5 +50,17 @@ TEST_P(Forest, MatchesWalkingEachTreeAlone) {
                                             trees, matrix(leaves, classes), nullptr, 0, &error));
             });
             expect_close(run(model, rows, GetParam()), expected, 1e-6);
+        }
+}
+
+TEST_P(Forest, FindsACloseRivalInAnyColumn) {
+    for (const size_t classes : {2, 5, 35})
+        for (size_t pair = 0; pair < classes * classes; pair++) {
+            Floats scores(classes, 0.2F);
+            scores[pair / classes] = 0.499F;
+            scores[pair % classes] = 0.5F;
+            EXPECT_FALSE(kernels->is_close(scores.data(), classes, 0.001F));
+            EXPECT_EQ(kernels->is_close(scores.data(), classes, 0.01F),
+                      pair / classes != pair % classes);
         }
 }
