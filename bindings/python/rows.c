@@ -20,7 +20,8 @@ static void release_runner(PyObject *capsule) {
 }
 
 PyObject *row_runner(const msense_model *model, msense_simd simd, PyObject *classes) {
-    const msense_stream_config config = {.step_rows = MOST_ROWS, .step_clips = 1, .simd = simd};
+    const msense_stream_config config = {
+        .longest_clip = MOST_ROWS, .step_rows = MOST_ROWS, .step_clips = 1, .simd = simd};
     const size_t width = msense_model_describe(model).width;
     msense_error error = {"out of memory"};
     size_t size;
@@ -82,20 +83,37 @@ static msense_matrix take_rows(PyObject *arguments, runner **self) {
     return (msense_matrix){(*self)->floats, rows, (*self)->in_width};
 }
 
-/* The rows make one step, so each output arrives in one piece. */
-static msense_status copy_rows(void *user, const msense_result *result, msense_error *error) {
+/* Where the first output goes: its rows, or else the best class of each. */
+typedef struct answers {
+    float *rows;
+    size_t *best;
+    size_t wanted;
+    size_t count;
+} answers;
+
+static msense_status take_answers(void *user, const msense_result *result, msense_error *error) {
     (void)error;
-    if (result->output == 0)
-        memcpy(user, result->rows.data, result->rows.rows * result->rows.width * sizeof(float));
+    answers *to = user;
+    const msense_matrix rows = result->rows;
+    if (result->output != 0)
+        return MSENSE_OK;
+    if (rows.rows > to->wanted - to->count)
+        return MSENSE_BAD_INPUT;
+    if (to->rows)
+        memcpy(to->rows + to->count * rows.width, rows.data,
+               rows.rows * rows.width * sizeof(float));
+    for (size_t i = 0; to->best && i < rows.rows; i++)
+        to->best[to->count + i] = msense_best_class(rows.data + i * rows.width, rows.width);
+    to->count += rows.rows;
     return MSENSE_OK;
 }
 
-static msense_status pick_classes(void *user, const msense_result *result, msense_error *error) {
-    (void)error;
-    const msense_matrix rows = result->rows;
-    for (size_t i = 0; result->output == 0 && i < rows.rows; i++)
-        ((size_t *)user)[i] = msense_best_class(rows.data + i * rows.width, rows.width);
-    return MSENSE_OK;
+/* Whether each row got one answer. If not, the general way says why. */
+static bool answer(const runner *self, msense_matrix rows, answers to) {
+    to.wanted = rows.rows;
+    return msense_push_clips(self->stream, &rows, 1, (msense_sink){take_answers, &to}, NULL) ==
+               MSENSE_OK &&
+           to.count == rows.rows;
 }
 
 PyObject *run_rows(PyObject *module, PyObject *arguments) {
@@ -106,12 +124,10 @@ PyObject *run_rows(PyObject *module, PyObject *arguments) {
         return self ? Py_NewRef(Py_None) : NULL;
     const npy_intp shape[] = {(npy_intp)rows.rows, (npy_intp)self->out_width};
     PyObject *out = PyArray_SimpleNew(2, shape, NPY_FLOAT32);
-    if (!out || msense_push(self->stream, rows,
-                            (msense_sink){copy_rows, PyArray_DATA((PyArrayObject *)out)},
-                            NULL) == MSENSE_OK)
+    if (!out || answer(self, rows, (answers){.rows = PyArray_DATA((PyArrayObject *)out)}))
         return out;
     Py_DECREF(out);
-    Py_RETURN_NONE; /* the general way fails too, and says why */
+    Py_RETURN_NONE;
 }
 
 PyObject *predict_rows(PyObject *module, PyObject *arguments) {
@@ -119,8 +135,7 @@ PyObject *predict_rows(PyObject *module, PyObject *arguments) {
     runner *self;
     const msense_matrix rows = take_rows(arguments, &self);
     size_t best[MOST_ROWS] = {0};
-    if (rows.rows == 0 || self->classes == Py_None ||
-        msense_push(self->stream, rows, (msense_sink){pick_classes, best}, NULL) != MSENSE_OK)
+    if (rows.rows == 0 || self->classes == Py_None || !answer(self, rows, (answers){.best = best}))
         return self ? Py_NewRef(Py_None) : NULL;
 
     PyArrayObject *classes = (PyArrayObject *)self->classes;

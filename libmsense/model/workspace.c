@@ -77,11 +77,13 @@ static msense_extent extent_after(const msense_model *model, const msense_stream
 /* Not by recursion, or a long model would overflow a microcontroller's stack. */
 msense_extent msense_extent_of(const msense_model *model, const msense_stream_config *config,
                                size_t value) {
-    uint8_t on_the_way[MSENSE_MAX_STAGES / 8 + 1] = {0}; /* a bit for each value */
-    for (size_t pacer = msense_shape_of(model, value)->pacer; pacer > 0;
-         pacer = model->stages[pacer - 1].in[0].pacer)
-        on_the_way[pacer / 8] |= (uint8_t)(1U << pacer % 8);
     msense_extent extent = {config->step_rows, config->step_clips, capped(config->longest_clip)};
+    value = msense_shape_of(model, value)->pacer;
+    if (value == 0)
+        return extent;
+    uint8_t on_the_way[MSENSE_MAX_STAGES / 8 + 1] = {0}; /* a bit for each value */
+    for (size_t pacer = value; pacer > 0; pacer = model->stages[pacer - 1].in[0].pacer)
+        on_the_way[pacer / 8] |= (uint8_t)(1U << pacer % 8);
     for (size_t pacer = 1; pacer <= value; pacer++)
         if (on_the_way[pacer / 8] >> pacer % 8 & 1)
             extent = extent_after(model, config, pacer, extent);

@@ -51,8 +51,15 @@ def as_signal(signal: Any, name: str, *, rate: float = 0, pcm: bool = False) -> 
     return samples
 
 
+def is_stack(X: Any) -> bool:
+    """Whether it is many clips in one array that needs no conversion."""
+    return type(X) is np.ndarray and X.dtype == np.float32 and 1 < X.ndim < 4
+
+
 def as_clips(X: Any, *, rate: float = 0, pcm: bool = False) -> Clips:
     """Many signals: one array with clips first, or any sequence of signals."""
+    if is_stack(X):
+        return X  # type: ignore[no-any-return]
     many = "X must hold many clips, clips first; put a single clip in a list"
     if hasattr(X, "__array__") and np.asarray(X).dtype != object:
         stack = as_floats(X, "X", pcm=pcm)

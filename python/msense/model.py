@@ -89,7 +89,7 @@ class Model:
         self._deadline: float | None = None
         self._longest_clip = _LONGEST_CLIP_SECONDS
         self._engine = engine or LocalEngine(handle)
-        quick = self.takes_rows and info.rowwise and not engine
+        quick = self.takes_rows and not engine
         self._row_runners: dict[int, Any] | None = {} if quick else None
 
     @classmethod

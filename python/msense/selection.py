@@ -31,7 +31,9 @@ class SelectFeatures(SelectorMixin, BaseEstimator):
     max_features: int | None = None
 
     def fit(self, X: Any, y: Any) -> Self:
-        rows, y = validate_data(self, X, y, dtype=np.float32, order="C", ensure_min_samples=2)
+        rows, y = validate_data(  # the library checks that they are finite
+            self, X, y, dtype=np.float32, order="C", ensure_min_samples=2, ensure_all_finite=False
+        )
         check_classification_targets(y)
         classes, numbers = np.unique(y, return_inverse=True)
         config = configure(

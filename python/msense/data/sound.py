@@ -72,7 +72,10 @@ def _samples(sound: soundfile.SoundFile) -> Floats:
 def _read(path: Path) -> tuple[Floats, float]:
     try:
         # Given a name, libsndfile would take its suffix as proof of a format without a header.
-        with path.open("rb", buffering=0) as file, soundfile.SoundFile(os.dup(file.fileno())) as sound:
+        with (
+            path.open("rb", buffering=0) as file,
+            soundfile.SoundFile(os.dup(file.fileno())) as sound,
+        ):
             _check_header(sound)
             return _samples(sound), sound.samplerate
     except soundfile.LibsndfileError as error:

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from msense import _native as native
 from msense import runtime
-from msense.arrays import Clips, Floats, as_clips, as_signal, pack, width_of
+from msense.arrays import Clips, Floats, as_clips, as_signal, is_stack, pack, width_of
 from msense.model import Model
 from msense.settings import configure, positive
 from msense.stream import Stream
@@ -86,10 +86,11 @@ class FrontEnd(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # 
 
     def fingerprint(self) -> Hashable:
         """Equal for front ends that do the same."""
-        settings = [value for name, value in vars(self).items() if name[-1] != "_"]
-        return type(self).__qualname__, *(
-            v if type(v) in _PLAIN else _fingerprint(v) for v in settings
-        )
+        return type(self).__qualname__, *[
+            value if type(value) in _PLAIN else _fingerprint(value)
+            for name, value in vars(self).items()
+            if name[-1] != "_"
+        ]
 
     def _present(self, rows: Floats, channels: tuple[int, ...]) -> NDArray[Any]:
         """Rows as users expect them. `channels` is () for a one-dimensional signal."""
@@ -108,7 +109,7 @@ class FrontEnd(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # 
         return as_signal(signal, "signal", rate=self.input_rate, pcm=self._takes_pcm())
 
     def _clips(self, X: Any) -> Clips:
-        clips = as_clips(X, rate=self.input_rate, pcm=self._takes_pcm())
+        clips = X if is_stack(X) else as_clips(X, rate=self.input_rate, pcm=self._takes_pcm())
         if len(clips) == 0:
             raise ValueError("X must hold at least one clip")
         return clips
