@@ -25,6 +25,16 @@ typedef struct pruner {
     uint32_t *queue;
 } pruner;
 
+/* What a split must gain to stay. Many gain exactly as much, and one price would cut all of those
+ * or none. So the first `spared` forks pay the `low` one. */
+typedef struct pricing {
+    float low;
+    float high;
+    size_t spared;
+} pricing;
+
+static const pricing keep_all = {.high = -1};
+
 static size_t left_of(const pruner *p, size_t fork) {
     return fork + (p->trees.forks[fork].link >> p->trees.feature_bits);
 }
@@ -60,11 +70,12 @@ static void weigh_splits(const pruner *p) {
     }
 }
 
-/* Queues the forks that stay at that price for a split, tree by tree and level by level, and
- * returns how many. Given `roots`, it notes where each tree starts. */
-static size_t prune_at(const pruner *p, float price, int32_t *roots) {
+/* Queues the forks that stay at those prices, tree by tree and level by level, and returns how
+ * many. Given `roots`, it notes where each tree starts. */
+static size_t prune_at(const pruner *p, pricing prices, int32_t *roots) {
     for (size_t i = p->forks; i-- > 0;) {
         const size_t left = left_of(p, i);
+        const float price = i < prices.spared ? prices.low : prices.high;
         const float benefit =
             left == i ? 0 : p->gains[i] - price + p->benefits[left] + p->benefits[left + 1];
         p->benefits[i] = benefit > 0 ? benefit : 0;
@@ -81,26 +92,30 @@ static size_t prune_at(const pruner *p, float price, int32_t *roots) {
     return count;
 }
 
-static float price_for(const pruner *p, size_t most_nodes) {
-    float low = 0;
-    float high = 1;
-    while (prune_at(p, high, NULL) > most_nodes && isfinite(high))
-        high *= 2;
+/* The lowest that leave no more nodes than that, by bisection. */
+static pricing prices_for(const pruner *p, size_t most_nodes) {
+    pricing found = {.high = 1};
+    while (prune_at(p, found, NULL) > most_nodes && isfinite(found.high))
+        found.high *= 2;
     for (size_t round = 0; round < 30; round++) {
-        const float middle = (low + high) / 2;
-        *(prune_at(p, middle, NULL) > most_nodes ? &low : &high) = middle;
+        const pricing middle = {.high = (found.low + found.high) / 2};
+        *(prune_at(p, middle, NULL) > most_nodes ? &found.low : &found.high) = middle.high;
     }
-    return high;
+    for (size_t too_many = p->forks + 1; found.spared + 1 < too_many;) {
+        const pricing middle = {found.low, found.high, (found.spared + too_many) / 2};
+        *(prune_at(p, middle, NULL) > most_nodes ? &too_many : &found.spared) = middle.spared;
+    }
+    return found;
 }
 
 /* Full trees share one leaf for each class, and a leaf of its own would cost more than the branch
  * that it replaces. So there, a cut branch just votes for its likeliest class. */
-static msense_status add_pruned(msense_rewrite *r, const pruner *p, size_t leaf_count, float price,
-                                msense_error *error) {
+static msense_status add_pruned(msense_rewrite *r, const pruner *p, size_t leaf_count,
+                                pricing prices, msense_error *error) {
     const size_t classes = p->trees.classes;
     const bool votes = 4 * leaf_count < p->forks;
     int32_t *roots = MSENSE_TAKE(&r->scratch, int32_t, p->trees.count);
-    const size_t count = prune_at(p, price, roots);
+    const size_t count = prune_at(p, prices, roots);
     msense_node *nodes = MSENSE_TAKE(&r->scratch, msense_node, count);
     int32_t *numbers = MSENSE_TAKE(&r->scratch, int32_t, classes + leaf_count); /* plus 1 */
     float *leaves = MSENSE_TAKE(&r->scratch, float, (uint64_t)count *classes);
@@ -154,10 +169,11 @@ static msense_status prune_stage(msense_rewrite *r, size_t index, msense_error *
     MSENSE_TRY(j->node_share < 1 ? msense_watch_values(r, j->rows, count_rows, &p, error)
                                  : MSENSE_OK);
     weigh_splits(&p);
-    const size_t nodes = prune_at(&p, -1, NULL);
+    const size_t nodes = prune_at(&p, keep_all, NULL);
     MSENSE_REQUIRE(nodes <= p.forks, "the forest's trees share nodes");
     const size_t most = msense_max((size_t)(j->node_share * (double)nodes), p.trees.count);
-    return add_pruned(r, &p, forest.leaves, j->node_share < 1 ? price_for(&p, most) : -1, error);
+    return add_pruned(r, &p, forest.leaves, j->node_share < 1 ? prices_for(&p, most) : keep_all,
+                      error);
 }
 
 msense_status msense_prune_forests(const msense_model *model, float tree_share, float node_share,

@@ -72,6 +72,26 @@ TEST(Allocation, InEachMethodOfCompression) {
         });
 }
 
+TEST(Compression, PrunesNoMoreNodesThanAskedWhereSplitsGainAlike) {
+    const Floats rows = {0, 1};
+    const Model stumps = build(1, 0, [](auto *builder) {
+        std::vector<msense_node> nodes;
+        std::vector<int32_t> roots;
+        for (int32_t root = 0; root < 30; root += 3) {
+            roots.push_back(root);
+            nodes.insert(nodes.end(), {{0, 0.5F, root + 1}, {-1, 0, 0}, {-1, 0, 1}});
+        }
+        EXPECT_OK(msense_add_forest(builder, nodes.data(), nodes.size(), roots.data(), roots.size(),
+                                    matrix({1, 0, 0, 1}, 2), nullptr, 0, &error));
+    });
+    const msense_context context = msense_context_defaults();
+    msense_model *pruned = nullptr;
+    ASSERT_OK(
+        msense_prune_forests(stumps.get(), 1, 0.75F, matrix(rows), &context, &pruned, &error));
+    // 22 nodes are six stumps, and four leaves that vote for the first class.
+    expect_close(run(Model(pruned, release), rows), {1, 0, 0.4, 0.6}, 1e-6);
+}
+
 TEST(Compression, FindsEigenvectors) {
     const msense_kernels *kernels = nullptr;
     ASSERT_OK(msense_find_kernels(MSENSE_SIMD_BEST, &kernels, &error));
