@@ -56,8 +56,10 @@ static msense_status calibrate(const svm_job *job, svm_thread *thread, const siz
                                msense_line *line) {
     const msense_smo *smo = &thread->smo;
     deal_folds(smo, msense_random_for(job->config->seed, smo->pair), thread->folds);
+    /* Held out, a class's only row would always be wrong, and turn the machine round. */
+    const bool holds_out = smo->sides[0].rows.rows > 1 && smo->sides[1].rows.rows > 1;
     for (size_t fold = 0; fold < CALIBRATION_FOLDS; fold++) {
-        MSENSE_TRY(solve(job, thread, thread->folds, fold));
+        MSENSE_TRY(solve(job, thread, holds_out ? thread->folds : NULL, fold));
         const float bias = (float)msense_smo_bias(smo);
         for (size_t row = 0; row < smo->rows; row++)
             if (thread->folds[row] == fold)

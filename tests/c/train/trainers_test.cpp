@@ -99,6 +99,21 @@ TEST(Training, AnSvmOnFiftyThousandRowsKeepsToItsCache) {
     EXPECT_LT(scores[2], scores[3]);
 }
 
+TEST(Training, CalibratesAnSvmOnClassesOfOneRow) {
+    const msense_context context = msense_context_defaults();
+    msense_svm_config config = msense_svm_defaults();
+    config.probability = true;
+    const Floats rows = {-9, 0, 9, 10};
+    const int32_t labels[] = {0, 1, 2, 2};
+    const msense_examples examples = {matrix(rows), labels, 4, 3, nullptr, nullptr, {}};
+    const Model model = build(1, 0, [&](auto *builder) {
+        EXPECT_OK(msense_train_svm(builder, &examples, &config, &context, &error));
+    });
+    const Floats scores = run(model, rows);
+    for (size_t i = 0; i < rows.size(); i++)
+        EXPECT_EQ(msense_best_class(&scores[3 * i], 3), labels[i]);
+}
+
 TEST(Training, NamesWhatIsWrongWithTheExamples) {
     const msense_context context = msense_context_defaults();
     for (const Trainer &train : trainers()) {
