@@ -33,11 +33,12 @@ static msense_status note_answers(void *user, const msense_result *result, msens
     return MSENSE_OK;
 }
 
-/* Turns scores, or probabilities, into probabilities at the config's temperature. */
-static void soften(const msense_network *network, bool probabilities, msense_matrix rows,
-                   float *out) {
+/* Turns the scores, or probabilities, that are wanted into probabilities at a temperature. */
+static void soften(const msense_network *network, msense_matrix rows, bool probabilities,
+                   float temperature) {
     const msense_kernels *kernels = network->training->kernels;
-    const float coolness = 1 / network->config->temperature;
+    const float coolness = 1 / temperature;
+    float *out = network->wanted;
     if (probabilities)
         kernels->logarithm(rows.data, rows.rows * rows.width, 1e-37F, coolness, out);
     for (size_t i = 0; !probabilities && i < rows.rows * rows.width; i++)
@@ -51,10 +52,11 @@ static msense_status ask_teacher(const msense_network *network, msense_matrix wa
     float *next = network->wanted;
     MSENSE_TRY(msense_push_clips(network->teacher, &rows, 1,
                                  (msense_sink){note_answers, (void *)&next}, error));
+    /* Where there are targets too, the blend of the two is softened instead. */
     if (network->classifies)
-        soften(network,
+        soften(network, wanted,
                msense_model_output(network->config->teacher, 0).meaning == MSENSE_PROBABILITIES,
-               wanted, network->wanted);
+               network->training->targets.data ? 1 : network->config->temperature);
     return MSENSE_OK;
 }
 
@@ -129,6 +131,6 @@ msense_status msense_find_wanted(const msense_network *network, const uint32_t *
                    network->wanted + i * width);
     }
     if (network->classifies && training->targets.data)
-        soften(network, true, wanted, network->wanted);
+        soften(network, wanted, true, network->config->temperature);
     return MSENSE_OK;
 }

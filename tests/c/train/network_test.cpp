@@ -103,3 +103,31 @@ TEST_P(Gradients, OfColumnsThatAreRepeatedOrLeftOut) {
         EXPECT_OK(msense_add_select(builder, columns, 4, &error));
     });
 }
+
+TEST(Imitation, SoftensATeacherOnceWithTargetsOrWithout) {
+    const Blobs blobs(5);
+    const Steps classifier = [](auto *builder) {
+        layers::dense(builder, 3, MSENSE_IDENTITY);
+        EXPECT_OK(msense_add_softmax(builder, &error));
+    };
+    const Model teacher = build(5, 0, classifier);
+    const Model draft = build(5, 0, classifier);
+    const msense_context context = msense_context_defaults();
+    msense_fit_config config = msense_fit_defaults();
+    config.optimizer = MSENSE_SGD;
+    config.learning_rate = 0.03F;
+    config.teacher = teacher.get();
+    config.temperature = 4;
+    const auto learnt = [&](msense_matrix targets) {
+        const msense_examples examples = {.rows = matrix(blobs.rows, 5), .targets = targets};
+        const Model student = build(5, 0, [&](auto *builder) {
+            EXPECT_OK(msense_train_network(builder, draft.get(), nullptr, 0, &examples, &config,
+                                           &context, nullptr, &error));
+        });
+        return run(student, blobs.rows);
+    };
+    const Floats answers = run(teacher, blobs.rows);
+    const Floats alone = learnt({});
+    config.imitation = 0.5F;
+    expect_close(learnt(matrix(answers, 3)), {alone.begin(), alone.end()}, 1e-3);
+}
