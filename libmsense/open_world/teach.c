@@ -10,8 +10,8 @@ typedef struct intake {
 } intake;
 
 /* Gives each class the label that it has or will have, and its rows their places. */
-static msense_status enrol(const msense_learner *learner, const msense_examples *examples,
-                           const char *const *names, intake *intakes, msense_error *error) {
+static msense_status assign_labels(const msense_learner *learner, const msense_examples *examples,
+                                   const char *const *names, intake *intakes, msense_error *error) {
     for (size_t i = 0; i < examples->count; i++) {
         MSENSE_REQUIRE((size_t)examples->labels[i] < examples->classes,
                        "labels: example %zu is in none of the %zu classes", i, examples->classes);
@@ -34,6 +34,10 @@ static msense_status enrol(const msense_learner *learner, const msense_examples 
                    "that would make %zu classes, and the learner has room for %zu", classes,
                    learner->config.classes);
     MSENSE_REQUIRE(classes >= 2, "a margin needs another class, and there is only 1 class");
+    const uint32_t first = intakes[0].label;
+    MSENSE_REQUIRE(examples->classes >= 2 || first == learner->classes ||
+                       learner->class_sizes[first] < learner->vectors.count,
+                   "a margin needs another class: first learn those that were discovered");
     return MSENSE_OK;
 }
 
@@ -58,7 +62,7 @@ static msense_status teach(msense_learner *learner, const msense_examples *examp
     intake *intakes = MSENSE_TAKE(pool, intake, examples->classes);
     if (!intakes)
         return msense_out_of_memory(error);
-    MSENSE_TRY(enrol(learner, examples, names, intakes, error));
+    MSENSE_TRY(assign_labels(learner, examples, names, intakes, error));
     size_t class_rows = 0;
     for (size_t c = 0; c < examples->classes; c++)
         class_rows = msense_max(class_rows, intakes[c].rows);
@@ -90,7 +94,7 @@ msense_status msense_learner_teach(msense_learner *learner, const msense_example
                                    const char *const *labels, size_t label_count,
                                    const msense_context *context, msense_error *error) {
     MSENSE_REQUIRE(examples->count >= 1 && examples->count <= INT32_MAX && !examples->ends &&
-                       examples->count == examples->rows.rows,
+                       examples->labels && examples->count == examples->rows.rows,
                    "examples: there must be from 1 to 2^31 rows, with a label each");
     MSENSE_REQUIRE(label_count == examples->classes && label_count <= MSENSE_MAX_CLASSES,
                    "labels must name each class, of which there can be %zu",

@@ -156,6 +156,16 @@ TEST(Learner, TheOnlyClassIsNotJoinedSinceItWouldHaveNoMargins) {
     EXPECT_EQ(msense_learner_discover(learner), 1);
 }
 
+TEST(Learner, TheOnlyClassWithVectorsIsNotTaughtAlone) {
+    const Learner learner;
+    ASSERT_OK(msense_learner_forget(learner, 1, &error));
+    learner.observe(Learner::blob(2, 12));
+    ASSERT_EQ(msense_learner_discover(learner), 1);
+    EXPECT_FAILS(learner.teach({0}, {"sit"}), MSENSE_BAD_ARGUMENT, "first learn");
+    msense_learner_learn(learner, SIZE_MAX);
+    EXPECT_OK(learner.teach({0}, {"sit"}));
+}
+
 TEST(Learner, RenamesMergesAndForgets) {
     const Learner learner;
     learner.discover_two();
@@ -186,6 +196,10 @@ TEST(Learner, ACallThatFailsChangesNothing) {
     EXPECT_FAILS(learner.teach({2, 3}, {"a", "?"}), MSENSE_BAD_ARGUMENT, "unknown");
 
     Floats rows = Learner::blob(2, 3);
+    const msense_examples unlabelled = {.rows = matrix(rows, 5), .count = 3, .classes = 1};
+    const char *const name = "a";
+    EXPECT_FAILS(msense_learner_teach(learner, &unlabelled, &name, 1, &cancelling, &error),
+                 MSENSE_BAD_ARGUMENT, "a label each");
     std::vector<msense_verdict> verdicts(3);
     for (const float bad : {NAN, INFINITY, 1e20F}) {
         rows.back() = bad;
