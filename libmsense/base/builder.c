@@ -138,6 +138,7 @@ msense_status msense_add_output(msense_builder *builder, const char *name,
     const size_t width = msense_builder_width(builder);
     MSENSE_REQUIRE(msense_current_shape(builder)->int8_count == 0,
                    "an int8 value must be dequantized to be an output");
+    MSENSE_REQUIRE((unsigned)label_type <= MSENSE_LABEL_BOOLEAN, "label_type is unknown");
     MSENSE_REQUIRE(label_count == 0 || label_count == width,
                    "labels: %zu were given for %zu columns", label_count, width);
     MSENSE_REQUIRE(label_count <= MSENSE_MAX_LABELS, "an output has at most %zu labels",

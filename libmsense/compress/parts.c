@@ -56,6 +56,7 @@ static msense_status add_part(msense_builder *builder, const msense_model *model
 msense_status msense_model_part(const msense_model *model, msense_part part,
                                 const msense_context *context, msense_model **result,
                                 msense_error *error) {
+    MSENSE_REQUIRE((unsigned)part <= MSENSE_CLASSIFIER, "part is unknown");
     span s;
     MSENSE_TRY(find_span(model, &s, error));
     if (part == MSENSE_FRONT_END)

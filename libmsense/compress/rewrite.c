@@ -57,8 +57,10 @@ msense_status msense_check_choice(const msense_model *model, msense_choice choic
                                   msense_error *error) {
     for (size_t i = 0; i < choice.count; i++) {
         const size_t index = (size_t)choice.numbers[i];
-        MSENSE_REQUIRE(index < model->stage_count && choice.suits(&model->stages[index]),
-                       "stage %zu is no %s", index, choice.suitable);
+        MSENSE_REQUIRE(index < model->stage_count, "stages: the model has %zu, numbered from 0",
+                       model->stage_count);
+        MSENSE_REQUIRE(choice.suits(&model->stages[index]), "stage %zu is no %s", index,
+                       choice.suitable);
     }
     for (size_t i = 0; i < model->stage_count; i++)
         if (msense_is_chosen(model, choice, i))

@@ -181,6 +181,8 @@ msense_status msense_add_plp(msense_builder *builder, const msense_plp_config *c
                              msense_error *error) {
     MSENSE_REQUIRE((unsigned)config->style <= MSENSE_PLP_BARK, "style is unknown");
     MSENSE_REQUIRE(config->lifter >= 0 && isfinite(config->lifter), "lifter must be 0 or more");
+    MSENSE_REQUIRE(config->style != MSENSE_PLP_BARK || config->lifter <= 10,
+                   "lifter is an exponent in Bark PLP, and must be at most 10");
     MSENSE_REQUIRE(config->deltas <= 2, "deltas must be 0, 1 or 2");
     msense_band_layout layout;
     MSENSE_TRY(add_front(builder, config, &layout, error));

@@ -162,7 +162,8 @@ static msense_status add_outputs(job *j, msense_error *error) {
 
 static msense_status enrol(job *j, const msense_matrix *clips, size_t count, msense_model **result,
                            msense_error *error) {
-    MSENSE_REQUIRE(j->config->relevance >= 0, "relevance must be 0 or more");
+    MSENSE_REQUIRE(j->config->relevance >= 0 && isfinite(j->config->relevance),
+                   "relevance must be finite, and 0 or more");
     MSENSE_REQUIRE(isfinite(j->config->margin), "margin must be finite");
     MSENSE_REQUIRE(j->config->strictness >= 0 && j->config->strictness <= 2,
                    "strictness must be from 0 to 2");

@@ -17,7 +17,8 @@ static msense_status check_config(const msense_gmm_config *config, msense_error 
     MSENSE_REQUIRE(config->components <= MAX_COMPONENTS, "components must be at most %zu",
                    (size_t)MAX_COMPONENTS);
     MSENSE_REQUIRE((unsigned)config->method <= MSENSE_GMM_ADAPTED, "method is unknown");
-    MSENSE_REQUIRE(config->relevance >= 0, "relevance must be 0 or more");
+    MSENSE_REQUIRE(config->relevance >= 0 && isfinite(config->relevance),
+                   "relevance must be finite, and 0 or more");
     MSENSE_REQUIRE(config->evidence >= 0 && isfinite(config->evidence),
                    "evidence must be 0 or more");
     MSENSE_REQUIRE(config->iterations <= 1000000, "iterations must be at most a million");
