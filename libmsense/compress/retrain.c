@@ -43,7 +43,7 @@ typedef struct trials {
 } trials;
 
 static msense_status hold_rows_back(trials *t, msense_matrix all, msense_error *error) {
-    float *rows = MSENSE_TAKE(&t->pool, float, (uint64_t)all.rows *all.width);
+    float *rows = MSENSE_TAKE(&t->pool, float, (uint64_t)all.rows * all.width);
     if (!rows)
         return msense_out_of_memory(error);
     const size_t learnt = all.rows - all.rows / HELD_ONE_IN;

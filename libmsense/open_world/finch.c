@@ -15,7 +15,7 @@ msense_clustering msense_place_clustering(msense_layout *layout, size_t capacity
     clustering.nearest = MSENSE_PLACE(layout, uint32_t, capacity);
     clustering.parents = MSENSE_PLACE(layout, uint32_t, capacity);
     clustering.row = MSENSE_PLACE(layout, float, width);
-    clustering.dots = MSENSE_PLACE(layout, float, batch *msense_min(capacity, SPAN));
+    clustering.dots = MSENSE_PLACE(layout, float, batch * msense_min(capacity, SPAN));
     return clustering;
 }
 

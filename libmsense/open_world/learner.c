@@ -65,7 +65,7 @@ msense_lesson msense_place_lesson(msense_layout *layout, const msense_learner_co
                             .words = (size_t)words,
                             .batch = batch};
     lesson.extremes = MSENSE_PLACE(layout, msense_extreme, rows);
-    lesson.covers = MSENSE_PLACE(layout, uint32_t, rows *words);
+    lesson.covers = MSENSE_PLACE(layout, uint32_t, rows * words);
     lesson.uncovered = MSENSE_PLACE(layout, uint32_t, words);
     lesson.squares = MSENSE_PLACE(layout, float, ((uint64_t)config->vectors + rows) * batch);
     lesson.peers = MSENSE_PLACE(layout, float, class_rows);

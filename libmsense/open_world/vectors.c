@@ -112,7 +112,7 @@ static msense_status add_snapshot(msense_builder *builder, const msense_learner 
     const size_t count = learner->vectors.count;
     const size_t width = learner->config.width;
     const size_t classes = learner->classes;
-    float *vectors = MSENSE_TAKE(pool, float, (uint64_t)count *width);
+    float *vectors = MSENSE_TAKE(pool, float, (uint64_t)count * width);
     float *norms = MSENSE_TAKE(pool, float, count);
     float *weights = MSENSE_TAKE(pool, float, count);
     uint32_t *ends = MSENSE_TAKE(pool, uint32_t, classes);

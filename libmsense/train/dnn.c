@@ -15,7 +15,7 @@ static msense_status add_untrained(msense_builder *draft, size_t units,
                                    msense_activation activation, msense_error *error) {
     const size_t inputs = msense_builder_width(draft);
     MSENSE_REQUIRE((uint64_t)inputs * units <= INT32_MAX / 4, "a model must be smaller than 2 GiB");
-    const float *zeros = MSENSE_TAKE(&draft->pool, float, (uint64_t)inputs *units);
+    const float *zeros = MSENSE_TAKE(&draft->pool, float, (uint64_t)inputs * units);
     if (!zeros)
         return msense_out_of_memory(error);
     return msense_add_dense(draft, (msense_matrix){zeros, inputs, units},

@@ -57,8 +57,8 @@ msense_em *msense_em_new(msense_training *training, size_t components) {
         MSENSE_TAKE(pool, double, (1 + 2 * width) * components * part_count(training->rows.rows));
     em.scratch_floats = (size_t)msense_mixture_scratch(width, components, lanes) * lanes;
     em.scratch = MSENSE_TAKE(pool, float,
-                             (uint64_t)em.scratch_floats *msense_thread_count(training->context));
-    em.candidates = MSENSE_TAKE(pool, float, width *candidates);
+                             (uint64_t)em.scratch_floats * msense_thread_count(training->context));
+    em.candidates = MSENSE_TAKE(pool, float, width * candidates);
     em.distances = MSENSE_TAKE(pool, float, 2 * candidates);
     msense_em *kept = MSENSE_TAKE(pool, msense_em, 1);
     if (kept)

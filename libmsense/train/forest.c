@@ -93,7 +93,7 @@ static msense_status train(msense_builder *builder, msense_training *training,
     if (config->features == 0)
         job.config.features = (size_t)sqrt((double)rows.width);
     int32_t *roots = MSENSE_TAKE(&training->pool, int32_t, config->trees);
-    job.ranks = MSENSE_TAKE(&training->pool, uint32_t, (uint64_t)rows.rows *rows.width);
+    job.ranks = MSENSE_TAKE(&training->pool, uint32_t, (uint64_t)rows.rows * rows.width);
     job.round = MSENSE_TAKE(&training->pool, msense_tree, per_round);
     for (size_t i = 0; job.round && i < per_round; i++)
         job.round[i] = msense_tree_new(training);

@@ -34,11 +34,11 @@ static msense_status fit(msense_builder *builder, msense_training *training, siz
                          size_t ranks, msense_error *error) {
     const size_t classes = training->classes;
     msense_pool *pool = &training->pool;
-    float *means = MSENSE_TAKE(pool, float, (uint64_t)classes *classes);
+    float *means = MSENSE_TAKE(pool, float, (uint64_t)classes * classes);
     float *shapes = MSENSE_TAKE(pool, float, classes);
     float *scales = MSENSE_TAKE(pool, float, classes);
     double *moments = MSENSE_TAKE(pool, double, 2 * classes);
-    float *copy = MSENSE_TAKE(pool, float, (uint64_t)training->rows.rows *classes);
+    float *copy = MSENSE_TAKE(pool, float, (uint64_t)training->rows.rows * classes);
     float *distances = MSENSE_TAKE(pool, float, training->rows.rows);
     if (pool->failed)
         return msense_out_of_memory(error);

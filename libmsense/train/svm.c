@@ -173,7 +173,7 @@ static msense_status solve_pairs(msense_training *training, svm_job *job, msense
         job->threads[i].margins = MSENSE_TAKE(pool, float, rows);
     }
     job->coefficients =
-        MSENSE_TAKE(pool, float, (uint64_t)training->rows.rows *(training->classes - 1));
+        MSENSE_TAKE(pool, float, (uint64_t)training->rows.rows * (training->classes - 1));
     job->bias = MSENSE_TAKE(pool, float, job->problem.pairs);
     if (pool->failed)
         return msense_out_of_memory(error);
@@ -191,8 +191,8 @@ static msense_status add_linear(msense_builder *builder, msense_training *traini
     const size_t width = training->rows.width;
     const size_t others = training->classes - 1;
     const size_t pairs = job->problem.pairs;
-    double *sums = MSENSE_TAKE(&training->pool, double, (uint64_t)width *pairs);
-    float *weights = MSENSE_TAKE(&training->pool, float, (uint64_t)width *pairs);
+    double *sums = MSENSE_TAKE(&training->pool, double, (uint64_t)width * pairs);
+    float *weights = MSENSE_TAKE(&training->pool, float, (uint64_t)width * pairs);
     if (!weights)
         return msense_out_of_memory(error);
     for (size_t row = 0; row < training->rows.rows; row++)

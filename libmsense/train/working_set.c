@@ -33,7 +33,7 @@ msense_working_set *msense_working_set_new(msense_pool *pool, const msense_smo *
     msense_working_set set = {.capacity = msense_min(matrix_rows, MOST_ROWS)};
     set.smo = msense_smo_new(pool, whole->problem, set.capacity, whole->matrix);
     set.members = MSENSE_TAKE(pool, uint32_t, set.capacity);
-    set.rows = MSENSE_TAKE(pool, float, set.capacity *width);
+    set.rows = MSENSE_TAKE(pool, float, set.capacity * width);
     set.panels = MSENSE_TAKE(pool, float, msense_padded(width, set.capacity));
     set.norms = MSENSE_TAKE(pool, float, set.capacity);
     set.diagonal = MSENSE_TAKE(pool, float, set.capacity);

@@ -118,7 +118,7 @@ static msense_status add_pruned(msense_rewrite *r, const pruner *p, size_t leaf_
     const size_t count = prune_at(p, prices, roots);
     msense_node *nodes = MSENSE_TAKE(&r->scratch, msense_node, count);
     int32_t *numbers = MSENSE_TAKE(&r->scratch, int32_t, classes + leaf_count); /* plus 1 */
-    float *leaves = MSENSE_TAKE(&r->scratch, float, (uint64_t)count *classes);
+    float *leaves = MSENSE_TAKE(&r->scratch, float, (uint64_t)count * classes);
     if (!leaves)
         return msense_out_of_memory(error);
     int32_t used = 0;
@@ -160,7 +160,7 @@ static msense_status prune_stage(msense_rewrite *r, size_t index, msense_error *
     pruner p = {.trees = forest.trees, .value = stage->input[0], .forks = forest.forks};
     p.trees.count = msense_max((size_t)(j->tree_share * (double)p.trees.count + 0.5), 1);
     p.weights = MSENSE_TAKE(&r->scratch, float, p.forks);
-    p.means = MSENSE_TAKE(&r->scratch, float, (uint64_t)p.forks *p.trees.classes);
+    p.means = MSENSE_TAKE(&r->scratch, float, (uint64_t)p.forks * p.trees.classes);
     p.gains = MSENSE_TAKE(&r->scratch, float, p.forks);
     p.benefits = MSENSE_TAKE(&r->scratch, float, p.forks);
     p.queue = MSENSE_TAKE(&r->scratch, uint32_t, p.forks + 2ULL);

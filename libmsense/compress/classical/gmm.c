@@ -105,9 +105,9 @@ static msense_status reduce_stage(msense_rewrite *r, size_t index, msense_error 
     const size_t total = all.mixtures * all.components;
     const size_t size = all.components * all.width;
     all.weights = MSENSE_TAKE(&r->scratch, float, total);
-    all.means = MSENSE_TAKE(&r->scratch, float, (uint64_t)total *all.width);
-    all.variances = MSENSE_TAKE(&r->scratch, float, (uint64_t)total *all.width);
-    double *spreads = MSENSE_TAKE(&r->scratch, double, all.components *all.components);
+    all.means = MSENSE_TAKE(&r->scratch, float, (uint64_t)total * all.width);
+    all.variances = MSENSE_TAKE(&r->scratch, float, (uint64_t)total * all.width);
+    double *spreads = MSENSE_TAKE(&r->scratch, double, all.components * all.components);
     if (!spreads)
         return msense_out_of_memory(error);
     msense_read_gmm(stage, all.weights, all.means, all.variances);

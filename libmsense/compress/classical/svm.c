@@ -147,7 +147,8 @@ static msense_status add_reduced(msense_rewrite *rewrite, const reducer *r, msen
     const size_t width = r->vectors.width;
     int32_t *counts = MSENSE_TAKE(&rewrite->scratch, int32_t, classes);
     float *bias = MSENSE_TAKE(&rewrite->scratch, float, pairs);
-    float *coefficients = MSENSE_TAKE(&rewrite->scratch, float, (uint64_t)r->vectors.rows *classes);
+    float *coefficients =
+        MSENSE_TAKE(&rewrite->scratch, float, (uint64_t)r->vectors.rows * classes);
     if (!coefficients)
         return msense_out_of_memory(error);
     for (size_t pair = 0; pair < pairs; pair++)
@@ -199,8 +200,8 @@ static msense_status reduce_stage(msense_rewrite *rewrite, size_t index, msense_
     const msense_weights columns = stage->kind->weights(stage, 0);
     const size_t count = columns.columns;
     reducer r = {.svm = msense_svm_of(stage), .kernels = rewrite->kernels};
-    float *transposed = MSENSE_TAKE(pool, float, (uint64_t)count *columns.depth);
-    float *vectors = MSENSE_TAKE(pool, float, (uint64_t)count *columns.depth);
+    float *transposed = MSENSE_TAKE(pool, float, (uint64_t)count * columns.depth);
+    float *vectors = MSENSE_TAKE(pool, float, (uint64_t)count * columns.depth);
     r.starts = MSENSE_TAKE(pool, size_t, r.svm.classes + 1);
     r.wanted = MSENSE_TAKE(pool, size_t, r.svm.classes);
     r.picked = MSENSE_TAKE(pool, bool, count);

@@ -83,9 +83,9 @@ static msense_status decompose(msense_rewrite *r, unfolded *u, msense_error *err
                    "a layer to factorize has at most %zu inputs or outputs",
                    (size_t)LONGEST_SHORT_SIDE);
     const size_t stride = msense_eigen_stride(n);
-    double *gram = MSENSE_TAKE(&r->scratch, double, n *stride);
+    double *gram = MSENSE_TAKE(&r->scratch, double, n * stride);
     u->offsets = MSENSE_TAKE(&r->scratch, size_t, n);
-    u->lines = MSENSE_TAKE(&r->scratch, double, stride *LINES_AT_ONCE);
+    u->lines = MSENSE_TAKE(&r->scratch, double, stride * LINES_AT_ONCE);
     if (!u->lines)
         return msense_out_of_memory(error);
     for (size_t i = 0; i < n; i++)
@@ -189,8 +189,8 @@ static msense_status factorize_stage(msense_rewrite *r, size_t index, msense_err
     u.first.filters = rank;
     u.second.geometry.channels = (uint32_t)rank;
     u.second.depth = u.taps * rank;
-    u.first.weights = MSENSE_TAKE(&r->scratch, float, (uint64_t)u.rows *rank);
-    u.second.weights = MSENSE_TAKE(&r->scratch, float, (uint64_t)rank *u.columns);
+    u.first.weights = MSENSE_TAKE(&r->scratch, float, (uint64_t)u.rows * rank);
+    u.second.weights = MSENSE_TAKE(&r->scratch, float, (uint64_t)rank * u.columns);
     double *vectors = MSENSE_TAKE(&r->scratch, double, (u.short_side + 1) * rank);
     u.first.bias = MSENSE_TAKE(&r->scratch, float, rank);
     if (!u.first.bias)

@@ -67,8 +67,8 @@ static msense_status stack_stage(msense_rewrite *r, size_t index, msense_error *
     /* Only a rectifier can be applied twice without changing the result. */
     if (layer.activation != MSENSE_RELU && layer.activation != MSENSE_RELU6)
         first.activation = MSENSE_IDENTITY;
-    first.weights = MSENSE_TAKE(&r->scratch, float, (uint64_t)first.depth *layer.filters);
-    second.weights = MSENSE_TAKE(&r->scratch, float, (uint64_t)second.depth *layer.filters);
+    first.weights = MSENSE_TAKE(&r->scratch, float, (uint64_t)first.depth * layer.filters);
+    second.weights = MSENSE_TAKE(&r->scratch, float, (uint64_t)second.depth * layer.filters);
     second.bias = MSENSE_TAKE(&r->scratch, float, layer.filters);
     if (!second.bias)
         return msense_out_of_memory(error);

@@ -62,7 +62,7 @@ static const msense_stage *consumer_of(const msense_model *model, const msense_s
 static msense_status weigh(msense_rewrite *r, const msense_stage *stage, bool by_rows,
                            size_t channels, double *strengths, msense_error *error) {
     const msense_weights shape = stage->kind->weights(stage, 0);
-    float *weights = MSENSE_TAKE(&r->scratch, float, (uint64_t)shape.depth *shape.columns);
+    float *weights = MSENSE_TAKE(&r->scratch, float, (uint64_t)shape.depth * shape.columns);
     double *energies = MSENSE_TAKE(&r->scratch, double, channels);
     if (!energies)
         return msense_out_of_memory(error);

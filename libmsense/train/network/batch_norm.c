@@ -29,7 +29,7 @@ static uint64_t prepare(msense_layer *layer, const msense_setup *setup) {
     layer->parts[MSENSE_BIAS_PART] = msense_new_parameters(setup->pool, 2 * (uint64_t)channels);
     layer->parts[MSENSE_STATISTICS_PART] =
         msense_new_parameters(setup->pool, 2 * (uint64_t)channels + 1);
-    layer->own = MSENSE_TAKE(setup->pool, float, (uint64_t)OWN_ROWS *channels);
+    layer->own = MSENSE_TAKE(setup->pool, float, (uint64_t)OWN_ROWS * channels);
     if (layer->own)
         msense_copy(layer->parts[MSENSE_BIAS_PART].values, layer->stage->table[MSENSE_TERMS].data,
                     2 * channels);

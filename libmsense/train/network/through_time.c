@@ -23,9 +23,9 @@ static uint64_t prepare(msense_layer *layer, const msense_setup *setup) {
     history h = {.rnn = rnn};
     h.input_gates = MSENSE_TAKE(pool, float, msense_padded(steps, rnn.gates));
     h.state_gates = MSENSE_TAKE(pool, float, msense_padded(steps, rnn.gates));
-    h.outputs_before = MSENSE_TAKE(pool, float, steps *rnn.units);
-    h.outputs = MSENSE_TAKE(pool, float, steps *rnn.units);
-    h.memories = MSENSE_TAKE(pool, float, steps *rnn.units);
+    h.outputs_before = MSENSE_TAKE(pool, float, steps * rnn.units);
+    h.outputs = MSENSE_TAKE(pool, float, steps * rnn.units);
+    h.memories = MSENSE_TAKE(pool, float, steps * rnn.units);
     h.zeros = MSENSE_TAKE(pool, float, rnn.units);
     h.carried = MSENSE_TAKE(pool, float, 2 * (uint64_t)setup->rows * rnn.units);
     h.transposed =
