@@ -18,7 +18,7 @@ typedef struct partial {
 typedef struct candidate {
     float bound;
     float mj;
-    msense_choice choice;
+    msense_move move;
 } candidate;
 
 typedef struct bounds {
@@ -91,18 +91,18 @@ static float cutoff(const search *s) {
     return s->kept_count == MSENSE_BEAM ? s->kept[MSENSE_BEAM - 1].bound : s->best_mj;
 }
 
-static partial chosen(const search *s, const msense_bundle *bundle, msense_choice choice) {
-    const msense_way *way = bundle->buyer->ways[choice.way];
-    partial schedule = s->partials[choice.parent];
+static partial after(const search *s, const msense_bundle *bundle, msense_move move) {
+    const msense_way *way = bundle->buyer->ways[move.way];
+    partial schedule = s->partials[move.parent];
     schedule.mj += bundle->jobs * way->mj;
     for (size_t site = 0; site < MSENSE_MAX_SITES; site++)
         schedule.spare_ms.at[site] -= bundle->jobs * way->busy_ms[site];
     return schedule;
 }
 
-/* The same choices in another order give the same bound and energy, and one of them will do. */
-static void keep(search *s, const msense_bundle *bundle, float bound, msense_choice choice) {
-    const partial schedule = chosen(s, bundle, choice);
+/* The same moves in another order give the same bound and energy, and one of them will do. */
+static void keep(search *s, const msense_bundle *bundle, float bound, msense_move move) {
+    const partial schedule = after(s, bundle, move);
     for (size_t site = 0; site < MSENSE_MAX_SITES; site++)
         if (schedule.spare_ms.at[site] < 0)
             return;
@@ -120,7 +120,7 @@ static void keep(search *s, const msense_bundle *bundle, float bound, msense_cho
     s->kept_count += s->kept_count < MSENSE_BEAM;
     for (size_t i = s->kept_count - 1; i > at; i--)
         s->kept[i] = s->kept[i - 1];
-    s->kept[at] = (candidate){bound, schedule.mj, choice};
+    s->kept[at] = (candidate){bound, schedule.mj, move};
 }
 
 static void find_bounds(search *s) {
@@ -132,8 +132,8 @@ static void find_bounds(search *s) {
         for (size_t app = 0; app < s->market->workload->app_count; app++)
             rest += s->market->buyers[app].jobs * s->market->buyers[app].charges[t];
         for (size_t i = 0; i < s->partial_count; i++)
-            b->at[i][t] =
-                s->partials[i].mj + rest - msense_dot(s->tariffs[t].at, s->partials[i].spare_ms.at);
+            b->at[i][t] = s->partials[i].mj + rest -
+                          msense_site_dot(s->tariffs[t].at, s->partials[i].spare_ms.at);
     }
     for (size_t i = 0; i < s->partial_count; i++)
         b->lowest = b->at[i][0] < b->lowest ? b->at[i][0] : b->lowest;
@@ -155,7 +155,7 @@ static void try_way(search *s, const msense_bundle *bundle, size_t index) {
         for (size_t t = 0; t < b->tariffs && bound < limit; t++)
             bound = b->at[parent][t] + charges[t] > bound ? b->at[parent][t] + charges[t] : bound;
         if (bound < limit)
-            keep(s, bundle, bound, (msense_choice){(uint8_t)parent, (uint8_t)index});
+            keep(s, bundle, bound, (msense_move){(uint8_t)parent, (uint8_t)index});
     }
     s->market->effort += b->tariffs + s->partial_count;
 }
@@ -176,7 +176,7 @@ static void try_ways(search *s, const msense_bundle *bundle) {
 
 /* Settles the prices for a candidate, and returns whether its bound was about right. */
 static bool confirm(search *s, const msense_bundle *bundle, candidate best) {
-    const partial schedule = chosen(s, bundle, best.choice);
+    const partial schedule = after(s, bundle, best.move);
     msense_per_site prices;
     msense_settle_prices(s->market, &schedule.spare_ms, s->best_mj - schedule.mj, &prices);
     add_tariff(s, &prices);
@@ -184,7 +184,7 @@ static bool confirm(search *s, const msense_bundle *bundle, candidate best) {
            best.bound * (1 + SURPRISE);
 }
 
-static bool step(search *s, const msense_bundle *bundle, msense_choice *choices) {
+static bool step(search *s, const msense_bundle *bundle, msense_move *moves) {
     bundle->buyer->jobs -= bundle->jobs;
     for (size_t tries = 0; tries < MOST_TRIES; tries++) {
         try_ways(s, bundle);
@@ -195,8 +195,8 @@ static bool step(search *s, const msense_bundle *bundle, msense_choice *choices)
     }
     partial next[MSENSE_BEAM];
     for (size_t i = 0; i < s->kept_count; i++) {
-        choices[i] = s->kept[i].choice;
-        next[i] = chosen(s, bundle, choices[i]);
+        moves[i] = s->kept[i].move;
+        next[i] = after(s, bundle, moves[i]);
     }
     s->partial_count = s->kept_count;
     for (size_t i = 0; i < s->partial_count; i++)
@@ -221,7 +221,7 @@ static bool take_steps(search *s, const msense_beam *beam, size_t attempt) {
         if (i + late >= beam->bundle_count)
             grant(s, reserve / (float)late);
         if ((s->best_mj < INFINITY && market->effort > market->most_effort) ||
-            !step(s, &beam->bundles[i], beam->choices + i * MSENSE_BEAM))
+            !step(s, &beam->bundles[i], beam->moves + i * MSENSE_BEAM))
             return false;
     }
     return true;
@@ -244,9 +244,9 @@ float msense_search_beam(msense_market *market, const msense_beam *beam, size_t 
     memset(counts, 0, market->workload->way_count * sizeof *counts);
     for (size_t i = beam->bundle_count; i-- > 0;) {
         const msense_bundle *bundle = &beam->bundles[i];
-        const msense_choice choice = beam->choices[i * MSENSE_BEAM + at];
-        counts[bundle->buyer->ways[choice.way] - market->workload->ways] += (int32_t)bundle->jobs;
-        at = choice.parent;
+        const msense_move move = beam->moves[i * MSENSE_BEAM + at];
+        counts[bundle->buyer->ways[move.way] - market->workload->ways] += (int32_t)bundle->jobs;
+        at = move.parent;
     }
     return mj;
 }

@@ -61,7 +61,7 @@ static scheduler lay_out(const msense_workload *w, msense_layout *layout) {
     s.ways = (const msense_way **)msense_layout_take(layout, w->way_count * sizeof(void *));
     s.market.buyers = msense_layout_take(layout, (uint64_t)w->app_count * sizeof(msense_buyer));
     s.beam.bundles = msense_layout_take(layout, bundles * sizeof(msense_bundle));
-    s.beam.choices = msense_layout_take(layout, bundles * sizeof(msense_choice[MSENSE_BEAM]));
+    s.beam.moves = msense_layout_take(layout, bundles * sizeof(msense_move[MSENSE_BEAM]));
     return s;
 }
 

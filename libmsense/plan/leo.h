@@ -17,14 +17,14 @@ typedef struct msense_per_site {
     float at[MSENSE_MAX_SITES];
 } msense_per_site;
 
-static inline float msense_dot(const float *a, const float *b) {
+static inline float msense_site_dot(const float *a, const float *b) {
     _Static_assert(MSENSE_MAX_SITES == 6, "the sum is written out");
     return (a[0] * b[0] + a[1] * b[1]) + (a[2] * b[2] + a[3] * b[3]) + (a[4] * b[4] + a[5] * b[5]);
 }
 
 /* What a job costs this way, at prices in mJ for each ms. */
 static inline float msense_charge(const msense_way *way, const msense_per_site *prices) {
-    return way->mj + msense_dot(way->busy_ms, prices->at);
+    return way->mj + msense_site_dot(way->busy_ms, prices->at);
 }
 
 /* An app, with the ways that are open to it. */
@@ -72,15 +72,15 @@ typedef struct msense_bundle {
     float rank;
 } msense_bundle;
 
-typedef struct msense_choice {
+typedef struct msense_move {
     uint8_t parent; /* the partial schedule that this goes on from */
     uint8_t way;    /* among the buyer's */
-} msense_choice;
+} msense_move;
 
 typedef struct msense_beam {
     msense_bundle *bundles;
     size_t bundle_count;
-    msense_choice *choices; /* bundles x MSENSE_BEAM */
+    msense_move *moves; /* bundles x MSENSE_BEAM */
 } msense_beam;
 
 /* From settled prices, looks for counts whose jobs take less energy than `best_mj`. Returns the

@@ -32,7 +32,7 @@ void msense_reset_prices(msense_market *market) {
 
 float msense_lower_bound(const msense_market *market, const msense_per_site *prices,
                          const msense_per_site *spare_ms) {
-    float bound = -msense_dot(prices->at, spare_ms->at);
+    float bound = -msense_site_dot(prices->at, spare_ms->at);
     for (size_t app = 0; app < market->workload->app_count; app++) {
         const msense_buyer *buyer = &market->buyers[app];
         bound += buyer->jobs > 0 ? buyer->jobs * msense_charge(buyer->key, prices) : 0;
@@ -65,7 +65,7 @@ static bool invert(const msense_market *market, msense_per_site *rows) {
         size_t pivot = tie;
         float largest = 0;
         for (size_t i = tie; i < sites; i++) {
-            const float entry = msense_dot(rows[i].at, column.at);
+            const float entry = msense_site_dot(rows[i].at, column.at);
             pivot = magnitude(entry) > magnitude(largest) ? i : pivot;
             largest = pivot == i ? entry : largest;
         }
@@ -76,7 +76,7 @@ static bool invert(const msense_market *market, msense_per_site *rows) {
         rows[pivot] = rows[tie];
         for (size_t i = 0; i < sites; i++)
             if (i != tie)
-                add_scaled(&rows[i], -msense_dot(rows[i].at, column.at), row.at);
+                add_scaled(&rows[i], -msense_site_dot(rows[i].at, column.at), row.at);
         rows[tie] = row;
     }
     return true;
@@ -89,7 +89,7 @@ static bool solve(const msense_market *market, msense_per_site spare_ms, basis *
     if (!invert(market, solved->inverse))
         return false;
     for (size_t tie = 0; tie < market->workload->site_count; tie++)
-        solved->amounts[tie] = msense_dot(solved->inverse[tie].at, spare_ms.at);
+        solved->amounts[tie] = msense_site_dot(solved->inverse[tie].at, spare_ms.at);
     return true;
 }
 
@@ -132,10 +132,10 @@ static float next_tie(msense_market *market, msense_per_site direction, msense_t
         if (buyer->jobs == 0)
             continue;
         const float key_charge = msense_charge(buyer->key, &prices);
-        const float key_slope = msense_dot(buyer->key->busy_ms, direction.at);
+        const float key_slope = msense_site_dot(buyer->key->busy_ms, direction.at);
         const float noise = 10 * ROUNDING * (magnitude(key_slope) + 1);
         for (size_t i = 0; i < buyer->way_count; i++) {
-            const float gain = key_slope - msense_dot(buyer->ways[i]->busy_ms, direction.at);
+            const float gain = key_slope - msense_site_dot(buyer->ways[i]->busy_ms, direction.at);
             if (gain <= noise)
                 continue;
             const float excess = msense_charge(buyer->ways[i], &prices) - key_charge;

@@ -49,8 +49,8 @@ msense_status msense_train_dnn(msense_builder *builder, const msense_examples *e
     MSENSE_TRY(
         msense_builder_new(context->allocator, msense_builder_width(builder), 0, &draft, error));
     msense_training training;
-    msense_status status = msense_begin_training(builder, examples, MSENSE_ROWS, MSENSE_UNSCALED,
-                                                 context, &training, error);
+    msense_status status = msense_begin_training(builder, examples, MSENSE_LABELLED_ROWS,
+                                                 MSENSE_UNSCALED, context, &training, error);
     if (status == MSENSE_OK)
         status = train(builder, draft, &training, config, epochs, error);
     msense_pool_release(&training.pool);

@@ -130,8 +130,8 @@ msense_status msense_train_forest(msense_builder *builder, const msense_examples
                    "min_weight_fraction_leaf must be from 0 to 0.5");
     msense_training training;
     gathered forest = {0};
-    msense_status status = msense_begin_training(builder, examples, MSENSE_ROWS, MSENSE_UNSCALED,
-                                                 context, &training, error);
+    msense_status status = msense_begin_training(builder, examples, MSENSE_LABELLED_ROWS,
+                                                 MSENSE_UNSCALED, context, &training, error);
     if (status == MSENSE_OK)
         status = train(builder, &training, config, &forest, error);
     msense_release(context->allocator, forest.nodes);

@@ -64,8 +64,8 @@ msense_status msense_train_openmax(msense_builder *builder, const msense_example
                    "%zu classes need as many activations, not %zu", examples->classes,
                    examples->rows.width);
     msense_training training;
-    msense_status status = msense_begin_training(builder, examples, MSENSE_ROWS, MSENSE_UNSCALED,
-                                                 context, &training, error);
+    msense_status status = msense_begin_training(builder, examples, MSENSE_LABELLED_ROWS,
+                                                 MSENSE_UNSCALED, context, &training, error);
     if (status == MSENSE_OK)
         status = fit(builder, &training, tail, ranks, error);
     msense_pool_release(&training.pool);

@@ -172,8 +172,8 @@ msense_status msense_select_features(const msense_examples *examples,
     msense_builder *unused;
     MSENSE_TRY(msense_builder_new(context->allocator, examples->rows.width, 0, &unused, error));
     msense_training training;
-    msense_status status = msense_begin_training(unused, examples, MSENSE_ROWS, MSENSE_UNSCALED,
-                                                 context, &training, error);
+    msense_status status = msense_begin_training(unused, examples, MSENSE_LABELLED_ROWS,
+                                                 MSENSE_UNSCALED, context, &training, error);
     if (status == MSENSE_OK)
         status = choose(&training, config, out, error);
     msense_pool_release(&training.pool);

@@ -262,8 +262,8 @@ msense_status msense_train_svm(msense_builder *builder, const msense_examples *e
                                    : may_centre        ? MSENSE_CENTRED
                                                        : MSENSE_UNSCALED;
     msense_training training;
-    msense_status status =
-        msense_begin_training(builder, examples, MSENSE_ROWS, scaling, context, &training, error);
+    msense_status status = msense_begin_training(builder, examples, MSENSE_LABELLED_ROWS, scaling,
+                                                 context, &training, error);
     if (status == MSENSE_OK)
         status = train(builder, &training, config, examples->rows, error);
     msense_pool_release(&training.pool);

@@ -12,7 +12,7 @@ typedef enum msense_scaling { MSENSE_UNSCALED, MSENSE_CENTRED, MSENSE_STANDARDIZ
 
 /* What a trainer takes besides labelled rows. */
 typedef enum msense_accepted {
-    MSENSE_ROWS,
+    MSENSE_LABELLED_ROWS,
     MSENSE_ROWS_OR_CLIPS,
     MSENSE_ROWS_OR_TARGETS,
     MSENSE_ROWS_ALONE /* without labels, and yet scaled */

@@ -133,7 +133,7 @@ msense_status msense_train_whitening(msense_builder *builder, const msense_examp
                    "whitening takes at most %zu columns, not %zu", (size_t)MSENSE_MAX_WHITENED,
                    examples->rows.width);
     msense_training training;
-    msense_status status = msense_begin_training(builder, examples, MSENSE_ROWS,
+    msense_status status = msense_begin_training(builder, examples, MSENSE_LABELLED_ROWS,
                                                  MSENSE_STANDARDIZED, context, &training, error);
     if (status == MSENSE_OK)
         status = whiten(builder, &training, config, error);
