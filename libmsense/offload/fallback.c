@@ -2,6 +2,7 @@
  *
  * The worker takes the state of its stages with it. So the rows of the clip in progress are kept,
  * and a spare stream, which has been idle until then, is brought to the same state from them. */
+#include "model/pooled.h"
 #include "model/stream.h"
 #include "offload/runner.h"
 

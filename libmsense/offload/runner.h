@@ -45,10 +45,6 @@ void *msense_new_runner(size_t size, const msense_model *model, const msense_str
 msense_status msense_finish_runner(msense_runner *made, msense_status status,
                                    msense_runner **runner, msense_error *error);
 
-/* A stream in a workspace from the pool. */
-msense_status msense_open_pooled(const msense_model *model, const msense_stream_config *config,
-                                 msense_pool *pool, msense_stream **stream, msense_error *error);
-
 msense_status msense_feed_stream(msense_stream *stream, msense_feed feed, msense_sink sink,
                                  msense_error *error);
 

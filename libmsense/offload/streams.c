@@ -1,4 +1,5 @@
 /* The runners that are plain streams: one in this process, and one on a worker. */
+#include "model/pooled.h"
 #include "model/stream.h"
 #include "offload/runner.h"
 
@@ -7,15 +8,6 @@ typedef struct stream_runner {
     msense_stream *local;
     msense_remote *remote;
 } stream_runner;
-
-msense_status msense_open_pooled(const msense_model *model, const msense_stream_config *config,
-                                 msense_pool *pool, msense_stream **stream, msense_error *error) {
-    size_t size;
-    MSENSE_TRY(msense_stream_size(model, config, &size, error));
-    void *workspace = msense_pool_take_unzeroed(pool, size, 1);
-    return workspace ? msense_stream_open(model, config, workspace, size, stream, error)
-                     : msense_out_of_memory(error);
-}
 
 msense_status msense_feed_stream(msense_stream *stream, msense_feed feed, msense_sink sink,
                                  msense_error *error) {

@@ -2,6 +2,7 @@
 #include "classifiers/network/recurrent.h"
 #include "classifiers/network/tiles.h"
 #include "model/cut.h"
+#include "model/pooled.h"
 #include "model/stream.h"
 #include "msense/batch.h"
 #include "msense/plan.h"
@@ -119,15 +120,12 @@ static msense_status count_in(msense_pool *pool, const msense_model *model,
         longest = msense_max(longest, clips[i].rows);
     msense_stream_config config = msense_batch_config(model, 1, longest, longest);
     config.step_rows = msense_max(config.step_rows, msense_longest_window(model));
-    size_t size;
-    MSENSE_TRY(msense_stream_size(model, &config, &size, error));
-    void *workspace = msense_pool_take_unzeroed(pool, size, 1);
+    msense_stream *stream;
+    MSENSE_TRY(msense_open_pooled(model, &config, pool, &stream, error));
     tally *values = MSENSE_TAKE(pool, tally, model->stage_count + 1);
-    if (pool->failed)
+    if (!values)
         return msense_out_of_memory(error);
 
-    msense_stream *stream;
-    MSENSE_TRY(msense_stream_open(model, &config, workspace, size, &stream, error));
     *inferences = 0;
     for (size_t i = 0; i < count; i++)
         MSENSE_TRY(run_clip(stream, clips[i], values, inferences, error));

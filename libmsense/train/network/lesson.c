@@ -1,6 +1,7 @@
 /* What a batch is to learn: its rows, changed as the config asks, and the outputs wanted of them.
  */
 #include "model/model.h"
+#include "model/pooled.h"
 #include "msense/batch.h"
 #include "train/network/network.h"
 
@@ -15,12 +16,7 @@ msense_status msense_open_teacher(msense_network *network, msense_error *error) 
                    training->rows.width, outputs);
     msense_stream_config config = msense_batch_config(teacher, 1, network->batch_size, 0);
     config.simd = training->kernels->simd;
-    size_t size;
-    MSENSE_TRY(msense_stream_size(teacher, &config, &size, error));
-    void *workspace = MSENSE_TAKE(&training->pool, uint8_t, size);
-    if (!workspace)
-        return msense_out_of_memory(error);
-    return msense_stream_open(teacher, &config, workspace, size, &network->teacher, error);
+    return msense_open_pooled(teacher, &config, &training->pool, &network->teacher, error);
 }
 
 static msense_status note_answers(void *user, const msense_result *result, msense_error *error) {
