@@ -24,6 +24,15 @@ static inline const msense_shape *msense_shape_of(const msense_model *model, siz
     return msense_value_shape(model->stages, value, &model->input);
 }
 
+/* Whether a stage takes a clip whole, so that a stream must know the longest. */
+static inline bool msense_holds_clips(const msense_model *model) {
+    for (size_t i = 0; i < model->stage_count; i++)
+        if (model->stages[i].kind->pace == MSENSE_WHOLE_WINDOW &&
+            model->stages[i].in[0].cutter == 0)
+            return true;
+    return false;
+}
+
 /* Refuses rows of another width than the model's, and rows that are not finite. */
 msense_status msense_check_rows(const msense_model *model, const msense_kernels *kernels,
                                 msense_matrix rows, msense_error *error);

@@ -191,14 +191,6 @@ static msense_stream *lay_out(const msense_stream *plan, msense_layout *layout) 
     return stream;
 }
 
-static bool holds_clips(const msense_model *model) {
-    for (size_t i = 0; i < model->stage_count; i++)
-        if (model->stages[i].kind->pace == MSENSE_WHOLE_WINDOW &&
-            model->stages[i].in[0].cutter == 0)
-            return true;
-    return false;
-}
-
 static msense_status plan_stream(const msense_model *model, const msense_stream_config *config,
                                  msense_stream *plan, msense_error *error) {
     MSENSE_REQUIRE(model->input.rate == 0 || config->rate == model->input.rate,
@@ -206,10 +198,11 @@ static msense_status plan_stream(const msense_model *model, const msense_stream_
                    config->rate > 0 && config->rate < 4e9F ? (size_t)config->rate : 0);
     MSENSE_REQUIRE(msense_width(config->step_rows) && msense_width(config->step_clips),
                    "step_rows and step_clips must be from 1 to %zu", (size_t)MSENSE_MAX_WIDTH);
-    *plan = (msense_stream){.model = model,
-                            .config = *config,
-                            .tap = SIZE_MAX,
-                            .clip_limit = holds_clips(model) ? config->longest_clip : SIZE_MAX};
+    *plan =
+        (msense_stream){.model = model,
+                        .config = *config,
+                        .tap = SIZE_MAX,
+                        .clip_limit = msense_holds_clips(model) ? config->longest_clip : SIZE_MAX};
     for (size_t i = 0; i < model->stage_count; i++)
         if (model->stages[i].cut.length > 0) /* its windows are numbered within their clip */
             plan->config.step_clips = 1;

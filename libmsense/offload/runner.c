@@ -32,19 +32,11 @@ void msense_runner_release(msense_runner *self) {
     msense_pool_release(&pool);
 }
 
-static bool gathers_clips(const msense_model *model) {
-    for (size_t i = 0; i < model->stage_count; i++)
-        if (model->stages[i].kind->pace == MSENSE_WHOLE_WINDOW &&
-            model->stages[i].in[0].cutter == 0)
-            return true;
-    return false;
-}
-
 /* Done before any part has a row, so that a refused chunk leaves all of them as they were. */
 static msense_status check_piece(const msense_runner *self, msense_matrix piece,
                                  msense_error *error) {
     const size_t rows = self->clip_rows + piece.rows;
-    if (rows > self->config.longest_clip && gathers_clips(self->model))
+    if (rows > self->config.longest_clip && msense_holds_clips(self->model))
         return MSENSE_FAIL(error, MSENSE_BAD_INPUT,
                            "the clip would have %zu rows, and the stream's longest_clip is %zu",
                            rows, self->config.longest_clip);
