@@ -106,16 +106,14 @@ static char *append_text(char *to, const char *text) {
     return (char *)memcpy(to, text, size) + size;
 }
 
-msense_status msense_append_output(msense_builder *builder, msense_output output, const char *name,
+/* Gives the room for its text to be written to. */
+static msense_status append_output(msense_builder *builder, msense_output output, const char *name,
                                    char **text, msense_error *error) {
     MSENSE_REQUIRE(builder->output_count < MSENSE_MAX_OUTPUTS, "a model has at most %zu outputs",
                    (size_t)MSENSE_MAX_OUTPUTS);
-    const size_t size = strlen(name) + 1;
-    for (size_t i = 0; i < builder->output_count; i++) {
-        const msense_table *taken = &builder->outputs[i].text;
-        MSENSE_REQUIRE(taken->size < size || memcmp(taken->data, name, size) != 0,
+    for (size_t i = 0; i < builder->output_count; i++)
+        MSENSE_REQUIRE(!msense_same_text(builder->outputs[i].text.data, name),
                        "name: there is already an output \"%s\"", name);
-    }
     output.text.data = *text = MSENSE_TAKE(&builder->pool, char, output.text.size);
     if (!*text)
         return msense_out_of_memory(error);
@@ -127,7 +125,7 @@ msense_status msense_copy_output(msense_builder *builder, msense_output output, 
                                  msense_error *error) {
     output.value = (uint32_t)value;
     char *text;
-    MSENSE_TRY(msense_append_output(builder, output, output.text.data, &text, error));
+    MSENSE_TRY(append_output(builder, output, output.text.data, &text, error));
     memcpy(text, output.text.data, output.text.size);
     return MSENSE_OK;
 }
@@ -155,7 +153,7 @@ msense_status msense_add_output(msense_builder *builder, const char *name,
     const msense_output output = {
         (uint32_t)builder->current, label_type, (uint32_t)label_count, {.size = (uint32_t)size}};
     char *text;
-    MSENSE_TRY(msense_append_output(builder, output, name, &text, error));
+    MSENSE_TRY(append_output(builder, output, name, &text, error));
     text = append_text(text, name);
     for (size_t i = 0; i < label_count; i++)
         text = append_text(text, labels[i]);

@@ -45,11 +45,7 @@ msense_status msense_append(msense_builder *builder, msense_stage stage, msense_
 msense_status msense_append_copy(msense_builder *builder, msense_stage stage, size_t first,
                                  size_t second, msense_error *error);
 
-/* Appends an output, and gives the room for its text to be written to. */
-msense_status msense_append_output(msense_builder *builder, msense_output output, const char *name,
-                                   char **text, msense_error *error);
-
-/* The same for another model's output, which is to deliver that value here. */
+/* Appends another model's output, which is to deliver that value here. */
 msense_status msense_copy_output(msense_builder *builder, msense_output output, size_t value,
                                  msense_error *error);
 

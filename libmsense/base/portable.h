@@ -49,6 +49,11 @@ static inline size_t msense_pair_index(size_t first, size_t second, size_t items
     return first * (2 * items - first - 3) / 2 + second - 1;
 }
 
+/* Without strcmp, which would be one more routine for firmware to supply. */
+static inline bool msense_same_text(const char *a, const char *b) {
+    return strlen(a) == strlen(b) && memcmp(a, b, strlen(a)) == 0;
+}
+
 static inline void msense_copy(float *to, const float *from, size_t count) {
 #if defined(__HVX__) && __HVX_LENGTH__ == 128 /* which a C library's memcpy cannot count on */
     typedef int32_t block __attribute__((vector_size(128), aligned(4), may_alias));

@@ -98,10 +98,6 @@ static inline char *msense_name_at(const msense_learner *learner, size_t place) 
     return learner->names + place * learner->config.name_bytes;
 }
 
-static inline bool msense_same_text(const char *a, const char *b) {
-    return strlen(a) == strlen(b) && memcmp(a, b, strlen(a)) == 0;
-}
-
 /* learner.c */
 
 /* For lessons of up to `rows` rows, and `class_rows` in one class. */

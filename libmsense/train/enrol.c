@@ -45,12 +45,10 @@ static msense_status find_scorer(job *j, msense_error *error) {
     MSENSE_REQUIRE(fits, "the output \"%s\" is not that of a speaker identifier",
                    (const char *)output->text.data);
 
-    const size_t size = strlen(j->name) + 1;
-    for (j->known = output->labels; j->place < j->known; j->place++) {
-        const char *label = msense_model_label(j->model, j->output, j->place);
-        if (strlen(label) + 1 == size && memcmp(label, j->name, size) == 0)
-            break;
-    }
+    j->known = output->labels;
+    while (j->place < j->known &&
+           !msense_same_text(msense_model_label(j->model, j->output, j->place), j->name))
+        j->place++;
     MSENSE_REQUIRE(j->place > 0, "name: \"%s\" stands for all who are not enrolled", j->name);
     MSENSE_REQUIRE(j->place < MSENSE_MAX_CLASSES, "a model has at most %zu classes",
                    (size_t)MSENSE_MAX_CLASSES);
