@@ -169,14 +169,11 @@ msense_status msense_select_features(const msense_examples *examples,
     MSENSE_REQUIRE(config->max_correlation > 0 && config->max_correlation <= 1,
                    "max_correlation must be in (0, 1]");
     MSENSE_REQUIRE(out_size >= examples->rows.width, "out must have a float for each column");
-    msense_builder *unused;
-    MSENSE_TRY(msense_builder_new(context->allocator, examples->rows.width, 0, &unused, error));
     msense_training training;
-    msense_status status = msense_begin_training(unused, examples, MSENSE_LABELLED_ROWS,
+    msense_status status = msense_begin_training(NULL, examples, MSENSE_LABELLED_ROWS,
                                                  MSENSE_UNSCALED, context, &training, error);
     if (status == MSENSE_OK)
         status = choose(&training, config, out, error);
     msense_pool_release(&training.pool);
-    msense_builder_release(unused);
     return status;
 }

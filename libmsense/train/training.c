@@ -48,6 +48,8 @@ static msense_status fit_scale(msense_builder *builder, msense_matrix rows, msen
 static msense_status check_rows(size_t width, msense_matrix rows, const msense_kernels *kernels,
                                 msense_error *error) {
     MSENSE_REQUIRE(rows.rows >= 1 && rows.rows <= INT32_MAX, "rows: there must be from 1 to 2^31");
+    MSENSE_REQUIRE(msense_width(width), "rows must have from 1 to %zu columns",
+                   (size_t)MSENSE_MAX_WIDTH);
     if (rows.width == width && kernels->all_finite(rows.data, rows.rows * rows.width))
         return MSENSE_OK;
     return msense_require_matrix("rows", rows, rows.rows, width, error);
@@ -162,7 +164,8 @@ msense_status msense_begin_training(msense_builder *builder, const msense_exampl
     MSENSE_REQUIRE(accepted == MSENSE_ROWS_OR_CLIPS || !examples->ends,
                    "ends: this classifier takes one row per example");
     MSENSE_TRY(msense_find_kernels(context->simd, &training->kernels, error));
-    MSENSE_TRY(check_rows(msense_builder_width(builder), examples->rows, training->kernels, error));
+    const size_t width = builder ? msense_builder_width(builder) : examples->rows.width;
+    MSENSE_TRY(check_rows(width, examples->rows, training->kernels, error));
     if (accepted == MSENSE_ROWS_ALONE)
         return take_rows(builder, examples, scaling, training, error);
     if (examples->targets.data || !examples->labels) {

@@ -32,7 +32,8 @@ typedef struct msense_training {
     const float *weights;   /* per class */
 } msense_training;
 
-/* Appends the stage that scales rows as these are scaled. */
+/* Appends the stage that scales rows as these are scaled. Unscaled, they need no builder, and may
+ * then have any width. */
 msense_status msense_begin_training(msense_builder *builder, const msense_examples *examples,
                                     msense_accepted accepted, msense_scaling scaling,
                                     const msense_context *context, msense_training *training,
