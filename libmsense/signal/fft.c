@@ -24,7 +24,7 @@ static msense_status lay_out(size_t length, size_t rows, msense_simd simd, msens
     msense_lone_plan lone = {0};
     if (kernels->lone_rfft && (rows * 2 <= kernels->lanes || length >= LONG_ROW))
         lone = msense_lone_plan_from(&sizes, kernels->lanes, NULL);
-    if (lone.part == 0 && rows * 8 <= kernels->lanes && length > 1024)
+    if (lone.part == 0 && rows * 8 <= kernels->lanes && length > LONG_ROW)
         kernels = &msense_scalar_kernels;
 
     const uint64_t scalar_scratch = msense_fft_scratch(&sizes) * sizeof(float);

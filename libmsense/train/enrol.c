@@ -1,5 +1,6 @@
 /* Adds a speaker to a finished model, by adapting its background mixture. */
 #include "classifiers/gmm.h"
+#include "features/scale.h"
 #include "model/model.h"
 #include "msense/batch.h"
 #include "msense/features.h"
@@ -40,7 +41,8 @@ static msense_status find_scorer(job *j, msense_error *error) {
         const msense_stage *stage = &j->model->stages[j->scorer + i];
         fits = stage->kind == kinds[i] && stage->out.width == output->labels &&
                (i == 0 || stage->input[0] == j->scorer + i) &&
-               (stage->kind != &msense_scale_stage || stage->table[0].size == sizeof(float));
+               (stage->kind != &msense_scale_stage ||
+                stage->table[MSENSE_GAINS].size == sizeof(float));
     }
     MSENSE_REQUIRE(fits, "the output \"%s\" is not that of a speaker identifier",
                    (const char *)output->text.data);

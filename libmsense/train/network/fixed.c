@@ -1,6 +1,8 @@
 /* The backward steps of the stages that have nothing to learn, and the table of all layers. */
+#include "features/scale.h"
 #include "msense/features.h"
 #include "msense/signal.h"
+#include "signal/select.h"
 #include "train/network/layer.h"
 
 static size_t size_of(const msense_layer *layer, const msense_pass *pass) {
@@ -83,7 +85,7 @@ static void join_backward(msense_layer *layer, const msense_pass *pass,
 static void select_backward(msense_layer *layer, const msense_pass *pass,
                             float *const *in_gradients) {
     const msense_stage *stage = layer->stage;
-    const int32_t *columns = stage->table[0].data;
+    const int32_t *columns = stage->table[MSENSE_COLUMNS].data;
     memset(in_gradients[0], 0, pass->rows * stage->in[0].width * sizeof(float));
     for (size_t row = 0; row < pass->rows; row++)
         for (size_t i = 0; i < stage->out.width; i++)
@@ -116,7 +118,7 @@ static void affine_backward(msense_layer *layer, const msense_pass *pass,
 
 static void scale_backward(msense_layer *layer, const msense_pass *pass,
                            float *const *in_gradients) {
-    const msense_table gains = layer->stage->table[1];
+    const msense_table gains = layer->stage->table[MSENSE_GAINS];
     for (size_t at = 0; at < size_of(layer, pass); at += gains.size / 4)
         pass->kernels->combine(MSENSE_MULTIPLY, layer->gradients + at, gains.data, gains.size / 4,
                                in_gradients[0] + at);
