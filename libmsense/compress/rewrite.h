@@ -3,7 +3,7 @@
 #define MSENSE_COMPRESS_REWRITE_H
 
 #include "base/context.h"
-#include "classifiers/network/tiles.h"
+#include "compress/linear.h"
 #include "model/model.h"
 #include "msense/compress.h"
 
@@ -51,31 +51,5 @@ size_t msense_reader_count(const msense_model *model, size_t value);
 /* Requires a model of rows, and that these fit it. */
 msense_status msense_require_rows(const msense_model *model, const msense_matrix *rows,
                                   const msense_context *context, msense_error *error);
-
-/* A dense layer or a float convolution, taken out of its stage. */
-typedef struct msense_linear {
-    bool dense;
-    msense_geometry geometry;
-    size_t groups;
-    size_t depth;
-    size_t filters;
-    float *weights; /* depth x filters */
-    float *bias;
-    msense_activation activation;
-} msense_linear;
-
-bool msense_is_linear(const msense_stage *stage);
-
-/* With one group, and weights that are not compressed. */
-#define MSENSE_PLAIN_LINEAR "dense or conv layer that is still plain"
-bool msense_is_plain_linear(const msense_stage *stage);
-
-/* Without weights or bias. */
-msense_linear msense_linear_shape(const msense_stage *stage);
-
-msense_status msense_read_linear(const msense_stage *stage, msense_pool *pool, msense_linear *layer,
-                                 msense_error *error);
-msense_status msense_add_linear(msense_builder *builder, const msense_linear *layer,
-                                msense_error *error);
 
 #endif

@@ -104,6 +104,8 @@ static inline char *msense_name_at(const msense_learner *learner, size_t place) 
 msense_lesson msense_place_lesson(msense_layout *layout, const msense_learner_config *config,
                                   size_t rows, size_t class_rows, size_t batch);
 
+/* verdicts.c */
+
 /* Of a row's least square to a vector, weighted for the familiar boundary. */
 bool msense_is_familiar(const msense_learner *learner, float least);
 
