@@ -1,3 +1,4 @@
+/* An open device, with the kernels compiled for it. */
 #ifndef MSENSE_OPENCL_DEVICE_H
 #define MSENSE_OPENCL_DEVICE_H
 

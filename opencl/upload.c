@@ -1,3 +1,4 @@
+/* Putting a model's tables, buffers and kernels on a device, and taking them off again. */
 #include "classifiers/gmm.h"
 #include "classifiers/network/layers.h"
 #include "msense/classifiers.h"

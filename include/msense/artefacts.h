@@ -25,7 +25,7 @@ typedef enum msense_artefact {
 
 /* Writes the clip with a simulated artefact added. The sizes above are those in one random channel,
  * against the clip's mean deviation; every other channel gets a random share, mostly a small one.
- */
+ * `out` must not overlap the clip. */
 msense_status msense_simulate_artefact(msense_artefact artefact, msense_matrix clip, float rate,
                                        uint64_t seed, float *out, size_t out_size,
                                        msense_error *error);

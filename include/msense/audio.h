@@ -26,7 +26,7 @@ typedef struct msense_plp_config {
     float low_hz;
     float high_hz; /* 0 for half the rate */
     float preemphasis;
-    float lifter;  /* the length of the sine, or for Bark PLP the exponent; 0 for none */
+    float lifter;  /* the length of the sine, or for Bark PLP an exponent up to 10; 0 for none */
     bool rasta;    /* filter out what changes too slowly to be speech, such as the microphone */
     size_t deltas; /* 1 appends deltas, 2 their deltas too */
 } msense_plp_config;

@@ -20,8 +20,8 @@ typedef struct msense_augment_config {
     float most_snr_db;
 } msense_augment_config;
 
-/* Writes as many floats as the clip has. The seed and the clip's own values decide the changes, so
- * a clip gets the same copy wherever it stands in a data set. */
+/* Writes as many floats as the clip has, which must not overlap it. The seed and the clip's own
+ * values decide the changes, so a clip gets the same copy wherever it stands in a data set. */
 msense_status msense_augment(const msense_augment_config *config, msense_matrix clip, uint64_t seed,
                              float *out, size_t out_size, msense_error *error);
 

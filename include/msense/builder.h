@@ -33,8 +33,7 @@ float msense_builder_rate(const msense_builder *builder);
 msense_status msense_add_model(msense_builder *builder, const msense_model *model,
                                bool with_outputs, msense_error *error);
 
-/* Appends the stages that lead from one value of a model to a later one, and read no earlier one.
- */
+/* Appends the stages from one value of a model to a later one. They must read no earlier one. */
 msense_status msense_add_part(msense_builder *builder, const msense_model *model, size_t from,
                               size_t to, msense_error *error);
 

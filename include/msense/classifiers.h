@@ -57,8 +57,7 @@ typedef struct msense_node {
 } msense_node;
 
 /* The mean, over the trees that start at `roots`, of the class probabilities in their `leaves`.
- * `exact` is optional: the same leaves as doubles, to decide close calls as an imported forest did.
- */
+ * `exact` is optional: the same leaves as doubles, to decide close calls as its source did. */
 msense_status msense_add_forest(msense_builder *builder, const msense_node *nodes,
                                 size_t node_count, const int32_t *roots, size_t trees,
                                 msense_matrix leaves, const double *exact, size_t exact_count,

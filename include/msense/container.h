@@ -1,7 +1,6 @@
 /* A model under Huffman codes, for storage and transfer. It is unpacked before it is opened, which
  * msense_model_load does by itself. Nothing here allocates; reading takes 5 KB of stack, and
- * writing 32 KB.
- */
+ * writing 32 KB. */
 #ifndef MSENSE_CONTAINER_H
 #define MSENSE_CONTAINER_H
 

@@ -46,8 +46,7 @@ typedef enum msense_statistic {
 msense_status msense_add_statistics(msense_builder *builder, uint32_t statistics,
                                     const int32_t *lags, size_t lag_count, msense_error *error);
 
-/* One row per window: Pearson's correlation for the pairs of columns (0, 1), (0, 2) ... (1, 2) ...
- */
+/* One row per window: Pearson's correlation of the columns (0, 1), (0, 2) ... (1, 2) ... */
 msense_status msense_add_correlation(msense_builder *builder, msense_error *error);
 
 /* y = gain x ln(max(x, least)) */

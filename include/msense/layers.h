@@ -52,8 +52,7 @@ typedef struct msense_axis {
     uint32_t after;
 } msense_axis;
 
-/* An input of height x width x channels. In one dimension, everything about the height is 1 or 0.
- */
+/* An input of height x width x channels. In one dimension, the height is {1, 1, 1, 1, 0, 0}. */
 typedef struct msense_geometry {
     msense_axis height;
     msense_axis width;

@@ -67,7 +67,8 @@ typedef struct msense_way {
 
 /* Lists the placements that are worth offering to the scheduler: of those that change site at most
  * once, and of MAUI's for each set of sites, all that fit, meet the limit and are beaten by no
- * other. `ways` needs room for MSENSE_MAX_WAYS, and `chosen` for as many placements. */
+ * other. `ways` needs room for MSENSE_MAX_WAYS, and `chosen` for as many placements. Each way's
+ * `app` is 0, for the caller to set. */
 msense_status msense_list_ways(const msense_app *app, msense_allocator allocator, msense_way *ways,
                                size_t ways_size, int32_t *chosen, size_t chosen_size,
                                size_t *listed, msense_error *error);

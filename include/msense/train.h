@@ -14,10 +14,9 @@ MSENSE_BEGIN_DECLARATIONS
 
 typedef struct msense_examples {
     msense_matrix rows;
-    const int32_t
-        *labels; /* `count` class numbers; but for fine-tuning, each class needs an example */
+    const int32_t *labels; /* `count` class numbers */
     size_t count;
-    size_t classes;
+    size_t classes;             /* each needs an example, except in msense_train_network */
     const float *class_weights; /* optional: how much an example of each class counts */
 
     /* Optional, for mixtures only: example i is all rows from ends[i - 1], or 0, up to ends[i].
@@ -69,8 +68,7 @@ typedef struct msense_fit_config {
     float tolerance;
     float validation;
 
-    /* First train the leading dense sigmoid layers, one by one, as restricted Boltzmann machines.
-     */
+    /* First train each leading dense sigmoid layer in turn as a restricted Boltzmann machine. */
     size_t pretrain_epochs;
 
     /* If `channels` is not 0, each row is a clip of that many, and is changed anew each time. */

@@ -1,3 +1,4 @@
+/* Failing: a status for the program, and a message for its user. */
 #ifndef MSENSE_BASE_ERROR_H
 #define MSENSE_BASE_ERROR_H
 

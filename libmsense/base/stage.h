@@ -126,8 +126,7 @@ typedef struct msense_stage {
     msense_table table[MSENSE_MAX_TABLES];
     msense_shape in[2];
     msense_shape out;
-    msense_cut
-        cut; /* set by the check of a flowing stage that writes whole windows of this length */
+    msense_cut cut; /* set by the check of a flowing stage that cuts sliding windows */
 } msense_stage;
 
 /* A table that is a matrix of weights; classifiers/weights.h has what is done with one. */

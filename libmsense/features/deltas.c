@@ -71,8 +71,7 @@ msense_status msense_add_deltas(msense_builder *builder, size_t order, size_t re
     if (!taps)
         return msense_out_of_memory(error);
 
-    /* Each derivative's taps are those of the one before, convolved with the least-squares slope.
-     */
+    /* A derivative's taps are those of the one before, convolved with a least-squares slope. */
     const double squares = (double)(reach * (reach + 1) * (2 * reach + 1)) / 3;
     for (size_t derivative = 0; derivative < order; derivative++, taps += span)
         for (size_t tap = reach; tap + reach < span; tap++) {

@@ -45,8 +45,7 @@ static msense_status skip_delivered(void *user, const msense_result *result, mse
     return self->sink.receive(self->sink.user, &rest, error);
 }
 
-/* Runs only what it must: the spare is lent a model without the later stages, and without outputs.
- */
+/* Runs only what it must: the spare is lent a model without outputs or the later stages. */
 static msense_status catch_up(fallback_runner *self, msense_error *error) {
     msense_model lasting = *self->base.model;
     lasting.stage_count = self->lasting;

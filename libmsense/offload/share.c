@@ -38,8 +38,7 @@ static msense_status deal_clips(msense_runner *runner, msense_feed feed, msense_
     return MSENSE_OK;
 }
 
-/* Each member gets its rows of the piece in one run, which keeps calls few and the rows in order.
- */
+/* Each member gets its share of the piece in one run, so calls are few and rows stay in order. */
 static msense_status deal_piece(const share_runner *self, msense_matrix piece, msense_sink sink,
                                 msense_error *error) {
     for (size_t i = 0; i < self->count; i++)

@@ -17,8 +17,7 @@ static float reach_of(const msense_candidate *group, float limit) {
     return group->wearer == MSENSE_ANYONE ? WARY * limit : limit;
 }
 
-/* The nearest group below the square `limit` that has none of this one's wearers, or else itself.
- */
+/* The nearest group below the square `limit` with none of this one's wearers, or else itself. */
 static uint32_t nearest_group(const msense_learner *learner, uint32_t group, float limit) {
     const msense_candidate *candidates = learner->candidates;
     const msense_points *means = &learner->clustering.means;

@@ -1,5 +1,4 @@
-/* Prepared rows, kept as the panels of a matrix product so that one row and many meet them alike.
- */
+/* Prepared rows, kept as the panels of a product so that one row and many meet them alike. */
 #ifndef MSENSE_OPEN_WORLD_POINTS_H
 #define MSENSE_OPEN_WORLD_POINTS_H
 
@@ -44,8 +43,7 @@ void msense_put_point(msense_points *points, size_t index, const float *row, flo
 void msense_get_point(const msense_points *points, size_t index, float *row);
 void msense_swap_points(msense_points *points, size_t a, size_t b);
 
-/* Writes the dot products of some rows with `count` points from `first` on, which starts a panel.
- */
+/* The dot products of some rows with `count` points from `first` on, which starts a panel. */
 void msense_dot_points(const msense_kernels *kernels, msense_left rows, size_t row_count,
                        const msense_points *points, size_t first, size_t count, float *out,
                        size_t out_stride);

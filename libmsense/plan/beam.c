@@ -1,12 +1,9 @@
 /* Prices that were settled for one partial schedule bound all others too, and tightly if they have
- * much the same time to spare. So the latest few are kept as tariffs, and the highest bound counts.
- */
+ * much the same time to spare. So the latest few are kept as tariffs; the highest bound counts. */
 #include "base/random.h"
 #include "plan/leo.h"
 
-/* A step is done again if settling shows its best schedule to be worse than it looked by this
- * share.
- */
+/* A step is done again if settling shows its best schedule to be this much worse, as a share. */
 #define SURPRISE 0.002F
 enum { MOST_TRIES = 3 };
 

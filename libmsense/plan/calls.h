@@ -9,9 +9,12 @@
 /* An app that has been checked, and who reads its values. */
 typedef struct msense_wiring {
     msense_app app;
-    uint16_t
-        wanted_until[MSENSE_MAX_STAGES + 1];     /* per value: the end of a call that keeps it in */
-    uint16_t fetched_from[MSENSE_MAX_STAGES][2]; /* per input: the start of one that fetches it */
+
+    /* Per value: a call that goes on to here need not bring it back. */
+    uint16_t wanted_until[MSENSE_MAX_STAGES + 1];
+
+    /* Per input of a stage: a call that starts here or later does not have it yet. */
+    uint16_t fetched_from[MSENSE_MAX_STAGES][2];
 } msense_wiring;
 
 msense_status msense_wire(const msense_app *app, msense_wiring *wiring, msense_error *error);

@@ -36,8 +36,7 @@ typedef struct msense_buyer {
     float charges[MSENSE_TARIFFS]; /* for its cheapest at each of the beam's tariffs */
 } msense_buyer;
 
-/* A way that is as cheap as its app's key; or without one, the spare time of a site, which is free.
- */
+/* A way that is as cheap as its app's key; or without one, a site's spare time, which is free. */
 typedef struct msense_tie {
     const msense_way *way;
     size_t site;

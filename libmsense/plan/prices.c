@@ -3,9 +3,7 @@
  * or less time leave the keys cheapest, so each call goes on from where the last one ended. */
 #include "plan/leo.h"
 
-/* Of an app's jobs or a site's time: an amount that is no more negative than this share counts as
- * 0.
- */
+/* A shortfall of less than this share of an app's jobs or a site's time counts as none. */
 #define ROUNDING 1e-5F
 
 typedef struct basis {

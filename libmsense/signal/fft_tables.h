@@ -1,3 +1,4 @@
+/* The twiddles and chirps of a transform, as kernels/fft_plan.h lays them out. */
 #ifndef MSENSE_SIGNAL_FFT_TABLES_H
 #define MSENSE_SIGNAL_FFT_TABLES_H
 

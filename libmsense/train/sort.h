@@ -1,3 +1,4 @@
+/* Sorting rows by one number each. */
 #ifndef MSENSE_TRAIN_SORT_H
 #define MSENSE_TRAIN_SORT_H
 

@@ -1,3 +1,4 @@
+/* Student's distribution, for the t-tests that select features. */
 #ifndef MSENSE_TRAIN_STUDENT_H
 #define MSENSE_TRAIN_STUDENT_H
 

@@ -32,8 +32,7 @@ static msense_status fit_scale(msense_builder *builder, msense_matrix rows, msen
         return msense_out_of_memory(error);
     msense_column_moments(rows, means, variances);
     for (size_t i = 0; i < width; i++) {
-        /* A spread below a float's precision is rounding, and must not be blown up into a feature.
-         */
+        /* A spread below a float's precision is rounding, and must not grow into a feature. */
         const double deviation = sqrt(variances[i]);
         const bool varies = deviation > fabs(means[i]) * 0x1p-23 && deviation > 1e-37;
         offsets[i] = (float)means[i];

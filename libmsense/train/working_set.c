@@ -157,8 +157,7 @@ static void scatter(msense_working_set *set, msense_smo *whole) {
     }
     add_changes(set, moved, &whole->sides[0].bank, whole->dual.slopes);
     add_changes(set, moved, &whole->sides[1].bank, whole->dual.slopes + whole->sides[0].rows.rows);
-    /* The members keep the set's own rounding, or a gap near a float's precision might never shut.
-     */
+    /* Members keep the set's own rounding, or a gap near a float's precision might never shut. */
     for (size_t i = 0; i < own->rows; i++)
         whole->dual.slopes[set->members[i]] = own->dual.slopes[i];
     whole->steps_left = own->steps_left;

@@ -30,8 +30,7 @@ static void blend(const bank *b, size_t i, size_t j, size_t column, double *mean
         (1 - share) * (b->variances[first] + share * apart * apart) + share * b->variances[second];
 }
 
-/* Their weight times the log of their volume, over all mixtures. One component may stand for both.
- */
+/* Their weight times the log of their volume, over all mixtures. The two may be the same. */
 static double spread_of(const bank *b, size_t first, size_t second) {
     double sum = 0;
     for (size_t start = 0; start < b->mixtures * b->components; start += b->components) {

@@ -63,8 +63,7 @@ static void read_line(const unfolded *u, size_t place, double *line) {
         line[i] = weights[u->offsets[i]];
 }
 
-/* Adds the products of `count` lines to the Gram matrix, as far as the diagonal or a little past.
- */
+/* Adds the products of `count` lines to the Gram matrix, up to the diagonal or just past it. */
 static void add_lower_products(const unfolded *u, size_t count) {
     const size_t stride = msense_eigen_stride(u->short_side);
     for (size_t i = 0; i < u->short_side; i++) {

@@ -1,5 +1,4 @@
-/* What a batch is to learn: its rows, changed as the config asks, and the outputs wanted of them.
- */
+/* What a batch is to learn: its rows, changed as the config asks, and the outputs wanted. */
 #include "model/model.h"
 #include "model/pooled.h"
 #include "msense/batch.h"

@@ -47,8 +47,7 @@ static uint64_t prepare(msense_layer *layer, const msense_setup *setup) {
     return msense_convolve_scratch(conv, setup->lanes, true);
 }
 
-/* The patches as the weights meet them: for an XNOR layer, each as its signs times its mean size.
- */
+/* The patches as the weights meet them: in an XNOR layer, as signs times their mean size. */
 static msense_matrix as_read(const linear *own, const msense_kernels *kernels,
                              msense_matrix patches) {
     if (own->signs)

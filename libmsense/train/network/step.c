@@ -121,8 +121,7 @@ void msense_network_descend(msense_network *network, double done) {
     msense_descent descent = {.rate = config->learning_rate * pace, .momentum = config->momentum};
     const double steps = (double)++network->steps;
     if (config->optimizer == MSENSE_ADAM) {
-        /* The kernel keeps decayed sums. Dividing each by the sum of its decays gives Adam's means.
-         */
+        /* The kernel keeps decayed sums. Each over the sum of its decays is one of Adam's means. */
         const double decays = (1 - pow(config->momentum, steps)) / (1 - config->momentum);
         const double square_decays =
             (1 - pow(ADAM_SQUARE_MOMENTUM, steps)) / (1 - ADAM_SQUARE_MOMENTUM);
