@@ -196,7 +196,7 @@ TEST(Learner, ACallThatFailsChangesNothing) {
     EXPECT_FAILS(learner.teach({2, 3}, {"a", "?"}), MSENSE_BAD_ARGUMENT, "unknown");
 
     Floats rows = Learner::blob(2, 3);
-    const msense_examples unlabelled = {.rows = matrix(rows, 5), .count = 3, .classes = 1};
+    const msense_examples unlabelled = {matrix(rows, 5), nullptr, 3, 1, nullptr, nullptr, {}};
     const char *const name = "a";
     EXPECT_FAILS(msense_learner_teach(learner, &unlabelled, &name, 1, &cancelling, &error),
                  MSENSE_BAD_ARGUMENT, "a label each");

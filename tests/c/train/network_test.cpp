@@ -119,7 +119,9 @@ TEST(Imitation, SoftensATeacherOnceWithTargetsOrWithout) {
     config.teacher = teacher.get();
     config.temperature = 4;
     const auto learnt = [&](msense_matrix targets) {
-        const msense_examples examples = {.rows = matrix(blobs.rows, 5), .targets = targets};
+        msense_examples examples = {};
+        examples.rows = matrix(blobs.rows, 5);
+        examples.targets = targets;
         const Model student = build(5, 0, [&](auto *builder) {
             EXPECT_OK(msense_train_network(builder, draft.get(), nullptr, 0, &examples, &config,
                                            &context, nullptr, &error));
