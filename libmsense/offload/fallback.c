@@ -2,6 +2,7 @@
  *
  * The worker takes the state of its stages with it. So the rows of the clip in progress are kept,
  * and a spare stream, which has been idle until then, is brought to the same state from them. */
+#include "model/pooled.h"
 #include "model/stream.h"
 #include "offload/runner.h"
 
@@ -44,8 +45,7 @@ static msense_status skip_delivered(void *user, const msense_result *result, mse
     return self->sink.receive(self->sink.user, &rest, error);
 }
 
-/* Runs only what it must: the spare is lent a model without the later stages, and without outputs.
- */
+/* Runs only what it must: the spare is lent a model without outputs or the later stages. */
 static msense_status catch_up(fallback_runner *self, msense_error *error) {
     msense_model lasting = *self->base.model;
     lasting.stage_count = self->lasting;

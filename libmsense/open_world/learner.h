@@ -98,15 +98,13 @@ static inline char *msense_name_at(const msense_learner *learner, size_t place) 
     return learner->names + place * learner->config.name_bytes;
 }
 
-static inline bool msense_same_text(const char *a, const char *b) {
-    return strlen(a) == strlen(b) && memcmp(a, b, strlen(a)) == 0;
-}
-
 /* learner.c */
 
 /* For lessons of up to `rows` rows, and `class_rows` in one class. */
 msense_lesson msense_place_lesson(msense_layout *layout, const msense_learner_config *config,
                                   size_t rows, size_t class_rows, size_t batch);
+
+/* verdicts.c */
 
 /* Of a row's least square to a vector, weighted for the familiar boundary. */
 bool msense_is_familiar(const msense_learner *learner, float least);

@@ -15,7 +15,7 @@ static msense_status add_untrained(msense_builder *draft, size_t units,
                                    msense_activation activation, msense_error *error) {
     const size_t inputs = msense_builder_width(draft);
     MSENSE_REQUIRE((uint64_t)inputs * units <= INT32_MAX / 4, "a model must be smaller than 2 GiB");
-    const float *zeros = MSENSE_TAKE(&draft->pool, float, (uint64_t)inputs *units);
+    const float *zeros = MSENSE_TAKE(&draft->pool, float, (uint64_t)inputs * units);
     if (!zeros)
         return msense_out_of_memory(error);
     return msense_add_dense(draft, (msense_matrix){zeros, inputs, units},
@@ -49,8 +49,8 @@ msense_status msense_train_dnn(msense_builder *builder, const msense_examples *e
     MSENSE_TRY(
         msense_builder_new(context->allocator, msense_builder_width(builder), 0, &draft, error));
     msense_training training;
-    msense_status status = msense_begin_training(builder, examples, MSENSE_ROWS, MSENSE_UNSCALED,
-                                                 context, &training, error);
+    msense_status status = msense_begin_training(builder, examples, MSENSE_LABELLED_ROWS,
+                                                 MSENSE_UNSCALED, context, &training, error);
     if (status == MSENSE_OK)
         status = train(builder, draft, &training, config, epochs, error);
     msense_pool_release(&training.pool);

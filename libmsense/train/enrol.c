@@ -1,5 +1,6 @@
 /* Adds a speaker to a finished model, by adapting its background mixture. */
 #include "classifiers/gmm.h"
+#include "features/scale.h"
 #include "model/model.h"
 #include "msense/batch.h"
 #include "msense/features.h"
@@ -40,17 +41,16 @@ static msense_status find_scorer(job *j, msense_error *error) {
         const msense_stage *stage = &j->model->stages[j->scorer + i];
         fits = stage->kind == kinds[i] && stage->out.width == output->labels &&
                (i == 0 || stage->input[0] == j->scorer + i) &&
-               (stage->kind != &msense_scale_stage || stage->table[0].size == sizeof(float));
+               (stage->kind != &msense_scale_stage ||
+                stage->table[MSENSE_GAINS].size == sizeof(float));
     }
     MSENSE_REQUIRE(fits, "the output \"%s\" is not that of a speaker identifier",
                    (const char *)output->text.data);
 
-    const size_t size = strlen(j->name) + 1;
-    for (j->known = output->labels; j->place < j->known; j->place++) {
-        const char *label = msense_model_label(j->model, j->output, j->place);
-        if (strlen(label) + 1 == size && memcmp(label, j->name, size) == 0)
-            break;
-    }
+    j->known = output->labels;
+    while (j->place < j->known &&
+           !msense_same_text(msense_model_label(j->model, j->output, j->place), j->name))
+        j->place++;
     MSENSE_REQUIRE(j->place > 0, "name: \"%s\" stands for all who are not enrolled", j->name);
     MSENSE_REQUIRE(j->place < MSENSE_MAX_CLASSES, "a model has at most %zu classes",
                    (size_t)MSENSE_MAX_CLASSES);
@@ -162,7 +162,8 @@ static msense_status add_outputs(job *j, msense_error *error) {
 
 static msense_status enrol(job *j, const msense_matrix *clips, size_t count, msense_model **result,
                            msense_error *error) {
-    MSENSE_REQUIRE(j->config->relevance >= 0, "relevance must be 0 or more");
+    MSENSE_REQUIRE(j->config->relevance >= 0 && isfinite(j->config->relevance),
+                   "relevance must be finite, and 0 or more");
     MSENSE_REQUIRE(isfinite(j->config->margin), "margin must be finite");
     MSENSE_REQUIRE(j->config->strictness >= 0 && j->config->strictness <= 2,
                    "strictness must be from 0 to 2");

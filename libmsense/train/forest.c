@@ -93,7 +93,7 @@ static msense_status train(msense_builder *builder, msense_training *training,
     if (config->features == 0)
         job.config.features = (size_t)sqrt((double)rows.width);
     int32_t *roots = MSENSE_TAKE(&training->pool, int32_t, config->trees);
-    job.ranks = MSENSE_TAKE(&training->pool, uint32_t, (uint64_t)rows.rows *rows.width);
+    job.ranks = MSENSE_TAKE(&training->pool, uint32_t, (uint64_t)rows.rows * rows.width);
     job.round = MSENSE_TAKE(&training->pool, msense_tree, per_round);
     for (size_t i = 0; job.round && i < per_round; i++)
         job.round[i] = msense_tree_new(training);
@@ -130,8 +130,8 @@ msense_status msense_train_forest(msense_builder *builder, const msense_examples
                    "min_weight_fraction_leaf must be from 0 to 0.5");
     msense_training training;
     gathered forest = {0};
-    msense_status status = msense_begin_training(builder, examples, MSENSE_ROWS, MSENSE_UNSCALED,
-                                                 context, &training, error);
+    msense_status status = msense_begin_training(builder, examples, MSENSE_LABELLED_ROWS,
+                                                 MSENSE_UNSCALED, context, &training, error);
     if (status == MSENSE_OK)
         status = train(builder, &training, config, &forest, error);
     msense_release(context->allocator, forest.nodes);

@@ -56,8 +56,10 @@ static msense_status calibrate(const svm_job *job, svm_thread *thread, const siz
                                msense_line *line) {
     const msense_smo *smo = &thread->smo;
     deal_folds(smo, msense_random_for(job->config->seed, smo->pair), thread->folds);
+    /* Held out, a class's only row would always be wrong, and turn the machine round. */
+    const bool holds_out = smo->sides[0].rows.rows > 1 && smo->sides[1].rows.rows > 1;
     for (size_t fold = 0; fold < CALIBRATION_FOLDS; fold++) {
-        MSENSE_TRY(solve(job, thread, thread->folds, fold));
+        MSENSE_TRY(solve(job, thread, holds_out ? thread->folds : NULL, fold));
         const float bias = (float)msense_smo_bias(smo);
         for (size_t row = 0; row < smo->rows; row++)
             if (thread->folds[row] == fold)
@@ -171,7 +173,7 @@ static msense_status solve_pairs(msense_training *training, svm_job *job, msense
         job->threads[i].margins = MSENSE_TAKE(pool, float, rows);
     }
     job->coefficients =
-        MSENSE_TAKE(pool, float, (uint64_t)training->rows.rows *(training->classes - 1));
+        MSENSE_TAKE(pool, float, (uint64_t)training->rows.rows * (training->classes - 1));
     job->bias = MSENSE_TAKE(pool, float, job->problem.pairs);
     if (pool->failed)
         return msense_out_of_memory(error);
@@ -189,8 +191,8 @@ static msense_status add_linear(msense_builder *builder, msense_training *traini
     const size_t width = training->rows.width;
     const size_t others = training->classes - 1;
     const size_t pairs = job->problem.pairs;
-    double *sums = MSENSE_TAKE(&training->pool, double, (uint64_t)width *pairs);
-    float *weights = MSENSE_TAKE(&training->pool, float, (uint64_t)width *pairs);
+    double *sums = MSENSE_TAKE(&training->pool, double, (uint64_t)width * pairs);
+    float *weights = MSENSE_TAKE(&training->pool, float, (uint64_t)width * pairs);
     if (!weights)
         return msense_out_of_memory(error);
     for (size_t row = 0; row < training->rows.rows; row++)
@@ -260,8 +262,8 @@ msense_status msense_train_svm(msense_builder *builder, const msense_examples *e
                                    : may_centre        ? MSENSE_CENTRED
                                                        : MSENSE_UNSCALED;
     msense_training training;
-    msense_status status =
-        msense_begin_training(builder, examples, MSENSE_ROWS, scaling, context, &training, error);
+    msense_status status = msense_begin_training(builder, examples, MSENSE_LABELLED_ROWS, scaling,
+                                                 context, &training, error);
     if (status == MSENSE_OK)
         status = train(builder, &training, config, examples->rows, error);
     msense_pool_release(&training.pool);

@@ -33,7 +33,7 @@ msense_working_set *msense_working_set_new(msense_pool *pool, const msense_smo *
     msense_working_set set = {.capacity = msense_min(matrix_rows, MOST_ROWS)};
     set.smo = msense_smo_new(pool, whole->problem, set.capacity, whole->matrix);
     set.members = MSENSE_TAKE(pool, uint32_t, set.capacity);
-    set.rows = MSENSE_TAKE(pool, float, set.capacity *width);
+    set.rows = MSENSE_TAKE(pool, float, set.capacity * width);
     set.panels = MSENSE_TAKE(pool, float, msense_padded(width, set.capacity));
     set.norms = MSENSE_TAKE(pool, float, set.capacity);
     set.diagonal = MSENSE_TAKE(pool, float, set.capacity);
@@ -157,8 +157,7 @@ static void scatter(msense_working_set *set, msense_smo *whole) {
     }
     add_changes(set, moved, &whole->sides[0].bank, whole->dual.slopes);
     add_changes(set, moved, &whole->sides[1].bank, whole->dual.slopes + whole->sides[0].rows.rows);
-    /* The members keep the set's own rounding, or a gap near a float's precision might never shut.
-     */
+    /* Members keep the set's own rounding, or a gap near a float's precision might never shut. */
     for (size_t i = 0; i < own->rows; i++)
         whole->dual.slopes[set->members[i]] = own->dual.slopes[i];
     whole->steps_left = own->steps_left;

@@ -30,8 +30,7 @@ static void blend(const bank *b, size_t i, size_t j, size_t column, double *mean
         (1 - share) * (b->variances[first] + share * apart * apart) + share * b->variances[second];
 }
 
-/* Their weight times the log of their volume, over all mixtures. One component may stand for both.
- */
+/* Their weight times the log of their volume, over all mixtures. The two may be the same. */
 static double spread_of(const bank *b, size_t first, size_t second) {
     double sum = 0;
     for (size_t start = 0; start < b->mixtures * b->components; start += b->components) {
@@ -105,9 +104,9 @@ static msense_status reduce_stage(msense_rewrite *r, size_t index, msense_error 
     const size_t total = all.mixtures * all.components;
     const size_t size = all.components * all.width;
     all.weights = MSENSE_TAKE(&r->scratch, float, total);
-    all.means = MSENSE_TAKE(&r->scratch, float, (uint64_t)total *all.width);
-    all.variances = MSENSE_TAKE(&r->scratch, float, (uint64_t)total *all.width);
-    double *spreads = MSENSE_TAKE(&r->scratch, double, all.components *all.components);
+    all.means = MSENSE_TAKE(&r->scratch, float, (uint64_t)total * all.width);
+    all.variances = MSENSE_TAKE(&r->scratch, float, (uint64_t)total * all.width);
+    double *spreads = MSENSE_TAKE(&r->scratch, double, all.components * all.components);
     if (!spreads)
         return msense_out_of_memory(error);
     msense_read_gmm(stage, all.weights, all.means, all.variances);
