@@ -1,6 +1,7 @@
 /* Runs a model in steps. A step sends the rows of many clips, launches each stage once, and fetches
  * only the outputs. Where windows start and end is worked out here. */
 #include "runner.h"
+#include "model/checks.h"
 
 #include "kernels/kernels.h"
 
@@ -72,12 +73,8 @@ static msense_status deliver(const msense_cl_runner *self, size_t output, step s
             msense_cl_status(clEnqueueReadBuffer(self->queue, station->buffer, CL_TRUE, 0,
                                                  floats * sizeof(float), self->rows, 0, NULL, NULL),
                              "fetching results", error));
-    const msense_kernels *kernels;
-    MSENSE_TRY(msense_find_kernels(MSENSE_SIMD_BEST, &kernels, error));
-    if (!kernels->all_finite(self->rows, floats))
-        return MSENSE_FAIL(error, MSENSE_BAD_INPUT,
-                           "the input is too large for float32: the output \"%s\" overflowed",
-                           (const char *)record->text.data);
+    const msense_kernels *kernels = msense_best_kernels();
+    MSENSE_TRY(msense_check_results(kernels, record, self->rows, floats, error));
     for (size_t i = 0; i < s.pieces; i++) {
         const msense_cl_piece piece = station->pieces[i];
         const msense_matrix rows = {self->rows + piece.start * width, piece.end - piece.start,

@@ -29,8 +29,7 @@ bool borrow_clips(PyObject *object, PyObject **owner, msense_matrix **clips, siz
 /* From a list of str. Free `*texts` with PyMem_Free. */
 bool borrow_texts(PyObject *list, const char ***texts, size_t *count);
 
-/* From (rows, labels, class weights, ends or None) or (rows, targets); `owners` has room for four.
- */
+/* From (rows, labels, class weights, ends or None) or (rows, targets). It takes four owners. */
 bool borrow_examples(PyObject *tuple, PyObject **owners, msense_examples *examples);
 
 /* The library's heap, but with huge pages for large blocks, as NumPy has for its own arrays. */

@@ -54,7 +54,8 @@ typedef struct msense_result {
 } msense_result;
 
 typedef struct msense_sink {
-    /* Any status but MSENSE_OK resets the stream and is returned to the caller. */
+    /* Any status but MSENSE_OK resets the stream and is returned to the caller. If this is NULL,
+     * results are dropped. */
     msense_status (*receive)(void *user, const msense_result *result, msense_error *error);
     void *user;
 } msense_sink;

@@ -40,7 +40,7 @@ size_t msense_builder_value(const msense_builder *builder) {
 }
 
 msense_status msense_builder_select(msense_builder *builder, size_t value, msense_error *error) {
-    MSENSE_REQUIRE(value <= builder->stage_count, "value %zu does not exist", value);
+    MSENSE_TRY(msense_require_value(builder, "value", value, error));
     builder->current = value;
     return MSENSE_OK;
 }

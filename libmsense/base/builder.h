@@ -49,6 +49,12 @@ msense_status msense_append_copy(msense_builder *builder, msense_stage stage, si
 msense_status msense_copy_output(msense_builder *builder, msense_output output, size_t value,
                                  msense_error *error);
 
+static inline msense_status msense_require_value(const msense_builder *builder, const char *name,
+                                                 size_t value, msense_error *error) {
+    MSENSE_REQUIRE(value <= builder->stage_count, "%s: value %zu does not exist", name, value);
+    return MSENSE_OK;
+}
+
 /* Requires a finite matrix of that shape. */
 msense_status msense_require_matrix(const char *name, msense_matrix matrix, size_t rows,
                                     size_t width, msense_error *error);

@@ -145,7 +145,8 @@ void msense_fill_vector_bank(msense_matrix vectors, float *panels, float *square
 
 msense_status msense_check_similarity(const msense_similarity *similarity, msense_error *error) {
     MSENSE_REQUIRE((unsigned)similarity->kernel <= MSENSE_SVM_RBF, "kernel is unknown");
-    MSENSE_REQUIRE(similarity->gamma >= 0 && isfinite(similarity->gamma), "gamma must be positive");
+    MSENSE_REQUIRE(similarity->gamma >= 0 && isfinite(similarity->gamma),
+                   "gamma must be finite, and not negative");
     MSENSE_REQUIRE(isfinite(similarity->coef0), "coef0 must be finite");
     MSENSE_REQUIRE(similarity->degree <= 32, "degree must be at most 32");
     return MSENSE_OK;

@@ -1,5 +1,7 @@
 #include "compress/rewrite.h"
 
+#include "model/checks.h"
+
 static msense_status rewrite(msense_rewrite *r, msense_rewriter rewriter, msense_model **result,
                              msense_error *error) {
     const msense_model *model = r->model;
@@ -85,5 +87,5 @@ msense_status msense_require_rows(const msense_model *model, const msense_matrix
     const msense_kernels *kernels;
     MSENSE_TRY(msense_find_kernels(context->simd, &kernels, error));
     MSENSE_REQUIRE(rows->rows > 0, "rows: there must be at least one");
-    return msense_check_rows(model, kernels, *rows, error);
+    return msense_check_chunk((msense_gauge){model, kernels, SIZE_MAX, 0}, *rows, error);
 }

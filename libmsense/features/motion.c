@@ -84,8 +84,7 @@ static msense_status add_time_features(msense_builder *builder, msense_error *er
     return msense_add_statistics(builder, statistics, lags, LAGS, error);
 }
 
-/* Log powers in bands about an octave wide, as far as the rate allows, then the spectrum's shape.
- */
+/* Log powers in bands about an octave wide, as far as the rate allows, then spectral shape. */
 static msense_status add_spectral_features(msense_builder *builder, size_t *features,
                                            msense_error *error) {
     static const float edges_hz[] = {0.25F, 0.75F, 1.5F, 3, 6, 12, 24};

@@ -53,6 +53,10 @@ const char *msense_simd_name(msense_simd simd) {
     return (unsigned)simd < MSENSE_SIMD_COUNT ? names[resolve(simd)] : "unknown";
 }
 
+const msense_kernels *msense_best_kernels(void) {
+    return table_for(resolve(MSENSE_SIMD_BEST));
+}
+
 msense_status msense_find_kernels(msense_simd simd, const msense_kernels **kernels,
                                   msense_error *error) {
     *kernels = table_for(resolve(simd));

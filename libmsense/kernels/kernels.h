@@ -41,16 +41,14 @@ struct msense_kernels {
     /* Writes runs x bins x channels powers, or pairs of real and imaginary parts. */
     void (*stft)(const msense_spectrum *spectrum, msense_runs runs, bool power, float *out,
                  void *scratch);
-    /* Adds the powers of all runs to the sums, which have a row of msense_sums_stride for each bin.
-     */
+    /* Adds the powers of all runs to the sums, a row of msense_sums_stride for each bin. */
     void (*add_powers)(const msense_spectrum *spectrum, msense_runs runs, float *sums,
                        void *scratch);
     /* Each run is a power spectrum. Needs a vector of scratch for each bin and each feature. */
     void (*spectral_shape)(msense_runs spectra, float bin_hz, float *out, void *scratch);
     void (*yin)(const msense_yin *yin, msense_matrix frames, float *out, void *scratch);
     size_t (*count_crossings)(const float *values, size_t count);
-    /* Rows lie `stride` floats apart in both arrays, which may be one; backwards if it is negative.
-     */
+    /* Rows lie `stride` floats apart in both arrays, which may be one. It may be negative. */
     void (*iir)(const msense_cascade *cascade, msense_matrix rows, ptrdiff_t stride, float *out);
     /* Each run of `length` rows gives its sum under the taps. */
     void (*fir)(const float *taps, size_t length, msense_matrix rows, float *out);
@@ -135,6 +133,8 @@ static inline msense_runs msense_call_windows(const msense_call *call) {
     return (msense_runs){call->in[0], call->windows, call->rows, call->rows,
                          call->stage->in[0].width};
 }
+
+const msense_kernels *msense_best_kernels(void);
 
 /* Fails if this processor or build lacks the instruction set. */
 msense_status msense_find_kernels(msense_simd simd, const msense_kernels **kernels,

@@ -35,8 +35,8 @@ static inline bool msense_stands_alone(const msense_model *model, size_t first, 
 
 /* A slice as a model, and how that is wired to the values of the whole. */
 typedef struct msense_cutout {
-    msense_model
-        *model; /* from the pool's allocator; NULL if nothing reads what the slice writes */
+    /* From the pool's allocator; NULL if nothing reads what the slice writes. */
+    msense_model *model;
 
     /* Values that move in step are neighbours here, and lie side by side in one channel's rows. */
     uint16_t *inputs;

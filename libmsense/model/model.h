@@ -33,10 +33,6 @@ static inline bool msense_holds_clips(const msense_model *model) {
     return false;
 }
 
-/* Refuses rows of another width than the model's, and rows that are not finite. */
-msense_status msense_check_rows(const msense_model *model, const msense_kernels *kernels,
-                                msense_matrix rows, msense_error *error);
-
 /* As msense_model_size, for a model that is not written yet. */
 size_t msense_model_memory(size_t stages, size_t outputs);
 

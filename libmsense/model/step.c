@@ -1,4 +1,5 @@
 /* The executor. In one step, each stage in turn takes all rows that its inputs have. */
+#include "model/checks.h"
 #include "model/stream.h"
 
 /* The rows of a flow that lie in one window. */
@@ -206,12 +207,10 @@ static msense_status deliver(const msense_stream *stream, size_t value, size_t o
     const msense_model *model = stream->model;
     const msense_station *station = &stream->stations[value];
     const size_t width = msense_shape_of(model, value)->width;
-    if (output < model->output_count && is_computed(model, value) &&
-        !stream->kernels->all_finite(station->flow.data, station->flow.rows * width))
-        return MSENSE_FAIL(error, MSENSE_BAD_INPUT,
-                           "the input is too large for float32: the output \"%s\" overflowed",
-                           (const char *)model->outputs[output].text.data);
-    for (size_t i = 0, count = piece_count(&station->flow); i < count; i++) {
+    if (output < model->output_count && is_computed(model, value))
+        MSENSE_TRY(msense_check_results(stream->kernels, &model->outputs[output],
+                                        station->flow.data, station->flow.rows * width, error));
+    for (size_t i = 0, count = sink.receive ? piece_count(&station->flow) : 0; i < count; i++) {
         const piece part = piece_at(&station->flow, i, width);
         const msense_result result = {
             output, station->windows + i, part.last, {part.data, part.rows, width}};

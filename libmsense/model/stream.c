@@ -1,5 +1,7 @@
-/* Checking what callers push, and cutting it into steps. */
+/* Cutting what callers push into steps. */
 #include "model/stream.h"
+
+#include "model/checks.h"
 
 void msense_stream_reset(msense_stream *stream) {
     stream->clip_rows = 0;
@@ -44,43 +46,20 @@ static msense_status step_through(msense_stream *stream, msense_matrix rows, boo
                : MSENSE_OK;
 }
 
-static msense_status check_length(const msense_stream *stream, size_t rows, msense_error *error) {
-    if (stream->clip_limit < SIZE_MAX && rows > stream->clip_limit - stream->clip_rows)
-        return MSENSE_FAIL(error, MSENSE_BAD_INPUT,
-                           "the clip would have %zu rows, and the stream's longest_clip is %zu",
-                           stream->clip_rows + rows, stream->clip_limit);
-    return MSENSE_OK;
-}
-
-msense_status msense_check_rows(const msense_model *model, const msense_kernels *kernels,
-                                msense_matrix rows, msense_error *error) {
-    const size_t width = model->input.width;
-    MSENSE_REQUIRE(rows.width == width, "the model takes rows of width %zu, not %zu", width,
-                   rows.width);
-    if (rows.rows == 0 || kernels->all_finite(rows.data, rows.rows * width))
-        return MSENSE_OK;
-    size_t first = 0;
-    while (isfinite(rows.data[first]))
-        first++;
-    return MSENSE_FAIL(error, MSENSE_BAD_INPUT, "row %zu has a NaN or an infinity", first / width);
-}
-
-static msense_status check_chunk(const msense_stream *stream, msense_matrix chunk,
-                                 msense_error *error) {
-    MSENSE_TRY(check_length(stream, chunk.rows, error));
-    return msense_check_rows(stream->model, stream->kernels, chunk, error);
+static msense_gauge gauge_of(const msense_stream *stream) {
+    return (msense_gauge){stream->model, stream->kernels, stream->clip_limit, stream->clip_rows};
 }
 
 msense_status msense_push(msense_stream *stream, msense_matrix chunk, msense_sink sink,
                           msense_error *error) {
-    MSENSE_TRY(check_chunk(stream, chunk, error));
+    MSENSE_TRY(msense_check_chunk(gauge_of(stream), chunk, error));
     stream->clip_rows += chunk.rows;
     return step_through(stream, chunk, false, sink, error);
 }
 
 msense_status msense_push_pcm(msense_stream *stream, const int16_t *pcm, size_t rows,
                               msense_sink sink, msense_error *error) {
-    MSENSE_TRY(check_length(stream, rows, error));
+    MSENSE_TRY(msense_check_length(gauge_of(stream), rows, error));
     stream->clip_rows += rows;
     const size_t width = stream->model->input.width;
     float *buffer = stream->stations[0].buffer;
@@ -124,13 +103,7 @@ static const float *join_clips(const msense_stream *stream, const msense_matrix 
 
 msense_status msense_push_clips(msense_stream *stream, const msense_matrix *clips, size_t count,
                                 msense_sink sink, msense_error *error) {
-    MSENSE_REQUIRE(stream->clip_rows == 0, "flush the clip in progress before pushing whole clips");
-    for (size_t i = 0; i < count; i++) {
-        msense_error why;
-        const msense_status status = check_chunk(stream, clips[i], count > 1 ? &why : error);
-        if (status != MSENSE_OK)
-            return count > 1 ? MSENSE_FAIL(error, status, "clip %zu: %s", i, why.message) : status;
-    }
+    MSENSE_TRY(msense_check_clips(gauge_of(stream), clips, count, error));
     const msense_station *input = &stream->stations[0];
     for (size_t i = 0; i < count;) {
         const size_t packed = fit_clips(stream, clips + i, count - i);

@@ -1,5 +1,6 @@
 /* The calls that all runners share: checking what is pushed, and numbering the windows. */
 #include "offload/runner.h"
+#include "model/checks.h"
 
 #include "kernels/kernels.h"
 
@@ -32,17 +33,10 @@ void msense_runner_release(msense_runner *self) {
     msense_pool_release(&pool);
 }
 
-/* Done before any part has a row, so that a refused chunk leaves all of them as they were. */
-static msense_status check_piece(const msense_runner *self, msense_matrix piece,
-                                 msense_error *error) {
-    const size_t rows = self->clip_rows + piece.rows;
-    if (rows > self->config.longest_clip && msense_holds_clips(self->model))
-        return MSENSE_FAIL(error, MSENSE_BAD_INPUT,
-                           "the clip would have %zu rows, and the stream's longest_clip is %zu",
-                           rows, self->config.longest_clip);
-    const msense_kernels *kernels;
-    MSENSE_TRY(msense_find_kernels(MSENSE_SIMD_BEST, &kernels, error));
-    return msense_check_rows(self->model, kernels, piece, error);
+/* Input is checked before any part has a row, so that a refusal leaves all of them as they were. */
+static msense_gauge gauge_of(const msense_runner *self) {
+    const size_t limit = msense_holds_clips(self->model) ? self->config.longest_clip : SIZE_MAX;
+    return (msense_gauge){self->model, msense_best_kernels(), limit, self->clip_rows};
 }
 
 typedef struct numbering {
@@ -95,7 +89,7 @@ static msense_status run(msense_runner *self, msense_feed feed, msense_sink sink
 
 msense_status msense_runner_push(msense_runner *self, msense_matrix chunk, msense_sink sink,
                                  msense_error *error) {
-    MSENSE_TRY(check_piece(self, chunk, error));
+    MSENSE_TRY(msense_check_chunk(gauge_of(self), chunk, error));
     return run(self, (msense_feed){&chunk, 1, false}, sink, error);
 }
 
@@ -106,12 +100,6 @@ msense_status msense_runner_flush(msense_runner *self, msense_sink sink, msense_
 
 msense_status msense_runner_push_clips(msense_runner *self, const msense_matrix *clips,
                                        size_t count, msense_sink sink, msense_error *error) {
-    MSENSE_REQUIRE(self->clip_rows == 0, "flush the clip in progress before pushing whole clips");
-    for (size_t i = 0; i < count; i++) {
-        msense_error why;
-        const msense_status status = check_piece(self, clips[i], count > 1 ? &why : error);
-        if (status != MSENSE_OK)
-            return count > 1 ? MSENSE_FAIL(error, status, "clip %zu: %s", i, why.message) : status;
-    }
+    MSENSE_TRY(msense_check_clips(gauge_of(self), clips, count, error));
     return run(self, (msense_feed){clips, count, true}, sink, error);
 }

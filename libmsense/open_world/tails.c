@@ -22,8 +22,7 @@ msense_status msense_fit_weibull(const float *values, size_t value_count,
 
 msense_status msense_rejection_threshold(const float *values, size_t value_count, float rate,
                                          float *threshold, msense_error *error) {
-    const msense_kernels *kernels;
-    MSENSE_TRY(msense_find_kernels(MSENSE_SIMD_BEST, &kernels, error));
+    const msense_kernels *kernels = msense_best_kernels();
     MSENSE_REQUIRE(rate > 0 && rate < 1, "the rate must be between 0 and 1");
     MSENSE_REQUIRE(value_count > 0 && kernels->all_finite(values, value_count),
                    "values: a threshold needs at least one, and all must be finite");

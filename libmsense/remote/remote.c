@@ -1,4 +1,5 @@
 /* The caller's end of a link. It trusts nothing that the worker sends. */
+#include "model/checks.h"
 #include "model/stream.h"
 #include "remote/protocol.h"
 
@@ -27,11 +28,14 @@ static msense_status receive(msense_remote *remote, void *data, size_t size, mse
 }
 
 /* A step gives each output no more than its buffer holds. Only a flush ends a clip, and it must. */
-static void expect_step(msense_remote *remote, bool flush) {
+static void expect_step(msense_remote *remote, uint32_t request) {
+    const bool flush = request == MSENSE_FLUSH;
     const msense_model *model = remote->model;
     for (size_t output = 0; output < model->output_count; output++) {
         const size_t value = model->outputs[output].value;
-        remote->left[output] = msense_extent_of(model, &remote->config, value);
+        remote->left[output] = flush || request == MSENSE_PUSH
+                                   ? msense_extent_of(model, &remote->config, value)
+                                   : (msense_extent){0};
         if (msense_shape_of(model, value)->cutter == 0)
             remote->left[output].step_ends = flush;
     }
@@ -58,7 +62,7 @@ static bool take_expected(msense_extent *left, size_t rows, bool last) {
 static msense_status receive_rows(msense_remote *remote, size_t size, msense_sink sink,
                                   msense_status *accepted, msense_error *error) {
     msense_rows_reply reply;
-    if (size < sizeof reply || !sink.receive)
+    if (size < sizeof reply)
         return rubbish(error);
     MSENSE_TRY(receive(remote, &reply, sizeof reply, error));
     size -= sizeof reply;
@@ -75,7 +79,7 @@ static msense_status receive_rows(msense_remote *remote, size_t size, msense_sin
         size -= rows * row_size;
         const msense_result result = {
             reply.output, reply.window, reply.last && size == 0, {remote->piece, rows, width}};
-        if (*accepted == MSENSE_OK)
+        if (*accepted == MSENSE_OK && sink.receive)
             *accepted = sink.receive(sink.user, &result, error);
     } while (size > 0);
     return MSENSE_OK;
@@ -117,7 +121,7 @@ typedef struct request {
 
 static msense_status ask(msense_remote *remote, request r, msense_sink sink,
                          msense_done_reply *done, msense_error *error) {
-    expect_step(remote, r.type == MSENSE_FLUSH);
+    expect_step(remote, r.type);
     const bool sent = !remote->broken &&
                       msense_send(remote->link, r.type, r.head, r.head_size, r.body, r.body_size);
     const msense_status status =
@@ -130,8 +134,7 @@ msense_status msense_remote_open(msense_link link, const msense_model *model,
                                  const msense_stream_config *config, msense_allocator allocator,
                                  msense_remote **remote, msense_error *error) {
     MSENSE_TRY(msense_check_step(config->step_rows, model->input.width, error));
-    const msense_kernels *kernels;
-    MSENSE_TRY(msense_find_kernels(MSENSE_SIMD_BEST, &kernels, error));
+    const msense_kernels *kernels = msense_best_kernels();
     size_t piece_size = PIECE_BYTES;
     for (size_t output = 0; output < model->output_count; output++)
         piece_size =
@@ -170,7 +173,9 @@ msense_remote_info msense_remote_describe(const msense_remote *remote) {
 
 msense_status msense_remote_push(msense_remote *remote, msense_matrix chunk, msense_sink sink,
                                  msense_error *error) {
-    MSENSE_TRY(msense_check_rows(remote->model, remote->kernels, chunk, error));
+    const msense_gauge gauge = {remote->model, remote->kernels, SIZE_MAX,
+                                0}; /* the worker counts */
+    MSENSE_TRY(msense_check_chunk(gauge, chunk, error));
     for (size_t first = 0; first < chunk.rows; first += remote->config.step_rows) {
         const size_t rows = msense_min(remote->config.step_rows, chunk.rows - first);
         const request step = {.type = MSENSE_PUSH,

@@ -34,8 +34,7 @@ static size_t stack_peak(const worker *w) {
 }
 
 /* A long push saves round trips, and is worked through in steps that stay in cache. One of the
- * length that firmware takes by default is left whole, so that it costs here what it would there.
- */
+ * length that firmware takes by default is left whole, so that it costs the same here. */
 static size_t steps_within(const msense_model *model, const msense_open_request *request) {
     return request->step_rows <= msense_stream_defaults(request->rate).step_rows
                ? request->step_rows

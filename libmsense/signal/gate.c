@@ -53,7 +53,7 @@ const msense_stage_kind msense_window_gate_stage = {
 
 msense_status msense_add_gate(msense_builder *builder, size_t control, size_t column,
                               float threshold, msense_error *error) {
-    MSENSE_REQUIRE(control <= builder->stage_count, "control: value %zu does not exist", control);
+    MSENSE_TRY(msense_require_value(builder, "control", control, error));
     MSENSE_REQUIRE(isfinite(threshold), "threshold must be finite");
     const bool by_window =
         msense_value_shape(builder->stages, control, &builder->input)->per_window &&

@@ -37,7 +37,7 @@ const msense_stage_kind msense_combine_stage = {
 
 msense_status msense_add_combine(msense_builder *builder, size_t other, msense_operation operation,
                                  msense_activation activation, msense_error *error) {
-    MSENSE_REQUIRE(other <= builder->stage_count, "other: value %zu does not exist", other);
+    MSENSE_TRY(msense_require_value(builder, "other", other, error));
     const msense_stage stage = {
         .kind = &msense_combine_stage,
         .input = {0, (uint16_t)other},

@@ -35,7 +35,7 @@ const msense_stage_kind msense_sum_int8_stage = {
 msense_status msense_add_sum_int8(msense_builder *builder, size_t other,
                                   msense_activation activation, const msense_quantization *output,
                                   msense_error *error) {
-    MSENSE_REQUIRE(other <= builder->stage_count, "other: value %zu does not exist", other);
+    MSENSE_TRY(msense_require_value(builder, "other", other, error));
     msense_stage stage = {.kind = &msense_sum_int8_stage, .input = {0, (uint16_t)other}};
     MSENSE_TRY(msense_set_rounding(&stage, output, activation, error));
     return msense_append(builder, stage, error);

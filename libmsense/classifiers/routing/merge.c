@@ -50,7 +50,7 @@ const msense_stage_kind msense_merge_stage = {
 
 msense_status msense_add_merge(msense_builder *builder, size_t other, const int32_t *columns,
                                size_t column_count, msense_error *error) {
-    MSENSE_REQUIRE(other <= builder->stage_count, "other: value %zu does not exist", other);
+    MSENSE_TRY(msense_require_value(builder, "other", other, error));
     const msense_shape *second = msense_value_shape(builder->stages, other, &builder->input);
     const bool probabilities = msense_current_shape(builder)->meaning == MSENSE_PROBABILITIES &&
                                second->meaning == MSENSE_PROBABILITIES;

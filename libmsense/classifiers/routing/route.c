@@ -34,7 +34,7 @@ const msense_stage_kind msense_route_stage = {
 
 msense_status msense_add_route(msense_builder *builder, size_t control, size_t column,
                                msense_error *error) {
-    MSENSE_REQUIRE(control <= builder->stage_count, "control: value %zu does not exist", control);
+    MSENSE_TRY(msense_require_value(builder, "control", control, error));
     const msense_stage stage = {.kind = &msense_route_stage,
                                 .input = {0, (uint16_t)control},
                                 .setting = {[COLUMN] = msense_count(column)}};

@@ -1,5 +1,4 @@
-/* The parts of convolution and pooling that are not matrix products. Channels lie along the lanes.
- */
+/* The parts of convolution and pooling that are not matrix products. Lanes hold channels. */
 #pragma once
 #include "kernels/body/vector.h"
 

@@ -63,8 +63,7 @@ static void scale(msense_matrix rows, const float *offsets, const float *gains, 
 enum { DELTA_VECTORS = 4 };
 
 /* One derivative of `vectors` neighbouring vectors, the last of which has `left` columns. Taps sum
- * to 0, so taking the middle off changes only the rounding: it makes a constant's slope exactly 0.
- */
+ * to 0, so taking the middle off changes only the rounding: a constant's slope is exactly 0. */
 INLINE void derive(const float *run, size_t width, const float *taps, size_t span, size_t vectors,
                    size_t left, float *restrict middle_out, float *restrict out) {
     vf middle[DELTA_VECTORS];

@@ -43,8 +43,7 @@ static float bound_least(const float *values, size_t count, size_t wanted) {
     return range.high;
 }
 
-/* The mean and the variance of logarithms l under the weights e^(shape x l), and the mean weight.
- */
+/* The mean and variance of logarithms l under the weights e^(shape x l), and the mean weight. */
 typedef struct tilted {
     float weight;
     float mean;

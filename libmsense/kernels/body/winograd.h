@@ -4,8 +4,8 @@
 #pragma once
 #include "kernels/body/vector.h"
 
-enum { QUAD = MSENSE_QUAD, POINTS = MSENSE_POINTS, BLOCK = MSENSE_BLOCK_CHANNELS };
-enum { QUADS = REGISTERS >= 32 ? MSENSE_MOST_QUADS : 2, QUAD_FLOATS = POINTS * BLOCK };
+enum { QUAD = MSENSE_QUAD, POINTS = MSENSE_POINTS, CHANNELS = MSENSE_BLOCK_CHANNELS };
+enum { QUADS = REGISTERS >= 32 ? MSENSE_MOST_QUADS : 2, QUAD_FLOATS = POINTS * CHANNELS };
 
 /* What each point's product takes from the inputs `d` under a quad. */
 INLINE void spread_quad(const vf *d, float *out) {
@@ -19,7 +19,7 @@ INLINE void spread_quad(const vf *d, float *out) {
                                (d[5] - d[3]) + (d[1] - d[3]) * 4};
     UNROLL
     for (size_t i = 0; i < POINTS; i++)
-        vstore(out + i * BLOCK, points[i]);
+        vstore(out + i * CHANNELS, points[i]);
 }
 
 /* All quads under the tile, for a vector of channels from `c` on. Places in the padding come out
@@ -56,7 +56,7 @@ INLINE void add_point(const float *inputs, size_t point, vf value, vf sums[QUADS
     UNROLL
     for (size_t q = 0; q < QUADS; q++)
         sums[q][point] =
-            vfma(vsplat(inputs[q * QUAD_FLOATS + point * BLOCK]), value, sums[q][point]);
+            vfma(vsplat(inputs[q * QUAD_FLOATS + point * CHANNELS]), value, sums[q][point]);
 }
 
 /* Where registers are few, this keeps compilers from holding the vector in one between its uses. */
@@ -100,10 +100,11 @@ INLINE void convolve_quads(const msense_tile *tile, const msense_product *p, siz
             i % POINTS == 1 ? vload_up_to(p->bias + column, left) : vsplat(0);
     const size_t line_floats = per_line * QUAD_FLOATS;
     const float *spread = (const float *)tile->input + first * QUAD_FLOATS;
-    for (size_t c = 0; c < g->channels; c += BLOCK, spread += msense_tile_lines(tile) * line_floats)
+    for (size_t c = 0; c < g->channels;
+         c += CHANNELS, spread += msense_tile_lines(tile) * line_floats)
         for (size_t y = 0; y < g->height.kernel; y++)
             add_channels(spread + y * line_floats, weights + (3 * y * g->channels + c) * stride,
-                         stride, g->channels * stride, msense_min(BLOCK, g->channels - c), sums);
+                         stride, g->channels * stride, msense_min(CHANNELS, g->channels - c), sums);
 
     const vf least = vsplat(p->rectify ? 0 : -INFINITY);
     size_t line = first / per_line;
@@ -131,7 +132,7 @@ static void winograd(const msense_tile *tile, const msense_product *product) {
     const size_t spare = (size_t)(MSENSE_MOST_QUADS - 1) * QUAD_FLOATS;
     memset(spread + msense_winograd_floats(&t) - spare, 0, spare * sizeof *spread);
     for (size_t c = 0; c < t.geometry->channels; c += LANES)
-        spread_channels(&t, p.left.data, c, spread + c / BLOCK * block_floats + c % BLOCK);
+        spread_channels(&t, p.left.data, c, spread + c / CHANNELS * block_floats + c % CHANNELS);
     for (size_t column = 0; column < p.columns; column += LANES)
         for (size_t first = 0; first < t.lines * msense_quads_in_line(&t); first += QUADS)
             convolve_quads(&t, &p, first, column);

@@ -108,7 +108,7 @@ TEST(Int8, DepthwiseKernelsGiveTheExactSumsForAnyGeometry) {
                              channels};
         if (channels % 2 == 0)
             g.height.kernel = g.width.kernel = 3;
-        msense_tile tile = {&g, up_to(3), up_to(5), 0, nullptr};
+        msense_tile tile = {&g, 0, 0, up_to(3), up_to(5), 0, nullptr};
         tile.input_columns = (tile.columns - 1) * g.width.stride + msense_axis_reach(&g.width);
         const size_t line = tile.input_columns * channels;
         const size_t inputs = msense_tile_lines(&tile) * line;

@@ -237,3 +237,11 @@ TEST(Stream, ADeepChainNeedsOnlyTwoBuffers) {
     };
     EXPECT_LT(size_with(20) - size_with(1), 1000 * sizeof(float) + size_t{19} * MSENSE_GUARD_BYTES);
 }
+
+TEST(Sink, DropsResultsIfItHasNoFunction) {
+    const Model model = build(1, 0, [](auto *b) { EXPECT_OK(msense_add_summary(b, &error)); });
+    const Stream stream(model, msense_stream_defaults(0));
+    EXPECT_OK(msense_push(stream, matrix(noise(9)), msense_sink{}, &error));
+    EXPECT_OK(msense_flush(stream, msense_sink{}, &error));
+    EXPECT_EQ(msense_stream_cost(stream, 0).rows, 9U);
+}

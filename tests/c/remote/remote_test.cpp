@@ -42,9 +42,11 @@ struct Worker {
 
 using Remote = std::shared_ptr<msense_remote>;
 
-msense_status open_remote(msense_link link, const Model &model, Remote &remote) {
+msense_status open_remote(msense_link link, const Model &model, Remote &remote,
+                          size_t step_rows = 0) {
     msense_stream_config config = msense_stream_defaults(msense_model_describe(model.get()).rate);
     config.longest_clip = 2000;
+    config.step_rows = step_rows > 0 ? step_rows : config.step_rows;
     msense_remote *opened = nullptr;
     const msense_status status =
         msense_remote_open(link, model.get(), &config, msense_heap(), &opened, &error);
@@ -68,6 +70,22 @@ TEST(Remote, GivesWhatALocalStreamGives) {
         ASSERT_OK(msense_remote_cost(remote.get(), 0, &cost, &error));
         EXPECT_TRUE(same_bits(rows.values(), run(model, input))) << name;
         EXPECT_EQ(cost.rows, 2000U);
+    }
+}
+
+TEST(Remote, WorksThroughALongPush) {
+    Worker worker(1 << 26);
+    for (const auto &[name, model, exact] : specimens()) {
+        Remote remote;
+        ASSERT_OK(open_remote(link_over(worker.sockets), model, remote, 2000));
+        const Floats input = input_for(model, 2000);
+        const msense_matrix clip = matrix(input, input.size() / 2000);
+        Rows rows;
+        for (const msense_sink sink : {msense_sink{}, rows.sink()}) { // the first drops them
+            ASSERT_OK(msense_remote_push(remote.get(), clip, sink, &error));
+            ASSERT_OK(msense_remote_flush(remote.get(), sink, &error));
+        }
+        EXPECT_TRUE(same_bits(rows.values(), run(model, input))) << name;
     }
 }
 
