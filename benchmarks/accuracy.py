@@ -1,6 +1,6 @@
 """Accuracy of the default classifiers on public data, beside the floors that they must hold.
 
-    python benchmarks/accuracy.py DATA_FOLDER [STUDY ...]
+    python -m benchmarks.accuracy DATA_FOLDER [STUDY ...]
 
 Each figure is a mean over five seeds of five-fold cross-validation with the groups kept apart. A
 floor is what Kaldi or librosa features with untuned scikit-learn classifiers reach that way.
@@ -15,6 +15,7 @@ import pandas as pd
 import msense
 from msense.study import recipes
 
+SEEDS = 5
 ALLOWANCE = 2  # points below a floor; seeds move the small sets by about that much
 
 
@@ -24,17 +25,16 @@ class Study:
     recipe: str | None  # None for the default
     floors: tuple[float | None, ...]  # in the order of recipes.CLASSIFIERS
 
-    def accuracies(self, folder: Path, seeds: int = 5) -> dict[str, tuple[float, float]]:
+    def floor(self, model: str) -> float | None:
+        return dict(zip(recipes.CLASSIFIERS, self.floors, strict=True))[model]
+
+    def accuracies(self, folder: Path) -> dict[str, tuple[float, float]]:
         """In percent, with their floors, by model."""
-        floors = {
-            name: floor
-            for name, floor in zip(recipes.CLASSIFIERS, self.floors, strict=True)
-            if floor
-        }
+        floors = {name: floor for name in recipes.CLASSIFIERS if (floor := self.floor(name))}
         data = msense.load_dataset(folder / self.path)
         data = data.resampled(recipes.rate_for(data, self.recipe))
         tables = []
-        for seed in range(seeds):
+        for seed in range(SEEDS):
             cut, models = recipes.apply(data, list(floors), self.recipe, seed)
             tables.append(msense.compare(models, cut, sample=1, show_progress=False).table)
         means = 100 * pd.concat(tables).groupby("model")["accuracy"].mean()

@@ -1,6 +1,6 @@
 """The audio applications on public data, always with people and sounds that they never heard.
 
-python benchmarks/applications.py DATA_FOLDER
+python -m benchmarks.applications DATA_FOLDER
 """
 
 import sys

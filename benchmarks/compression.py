@@ -1,6 +1,6 @@
 """What each method of compression saves and loses, on public data.
 
-    python benchmarks/compression.py DATA_FOLDER [STUDY ...]
+    python -m benchmarks.compression DATA_FOLDER [STUDY ...]
 
 Accuracy is a mean over folds with the groups kept apart, and over seeds. Bytes and times are those
 of the classifier's stages, which are timed in C, one row at a time. Beside each network stands the
@@ -263,53 +263,9 @@ STUDIES = {
 }
 
 
-_FORMS = {
-    "float32": lambda m, X: m,
-    "blocks -90%": lambda m, X: prune(m, sparsity=0.9, structure="blocks"),
-    "weights -90%": lambda m, X: prune(m, sparsity=0.9, structure="weights"),
-    "float16": lambda m, X: quantize(m, bits=16),
-    "int8": quantize,
-    "8-bit weights": lambda m, X: quantize(m),
-    "4 bits or 16 clusters": lambda m, X: cluster(m),
-    "hashed": lambda m, X: hash_weights(m, X, epochs=1),
-    "binary weights": lambda m, X: binarize(m, layers=[0]),
-    "XNOR": lambda m, X: binarize(m, X, xnor=True, layers=[0], epochs=1),
-}
-
-
-def layers_alone() -> None:
-    """How many times faster than in float32 one layer takes one row, with all stages it needs."""
-    rng = np.random.default_rng(0)
-    costs = {}
-    for inputs, outputs in ((256, 256), (777, 333), (1024, 1024)):
-        X = rng.normal(size=(8, inputs)).astype(np.float32)
-        builder = native.builder_new(inputs, 0)
-        weights = rng.normal(size=(inputs, outputs))
-        native.add_dense(builder, weights, np.zeros((1, outputs)), native.RELU)
-        layer = msense.Model(native.builder_finish(builder))
-        models = [make(layer, X) for make in _FORMS.values()]
-        costs[f"{inputs} x {outputs}"] = times_of(models, X)
-        if inputs > 256:
-            continue
-        if "avx2" in msense.simd_levels():
-            with msense.use_simd("avx2"):
-                costs["AVX2"] = times_of(models, X)
-        for target in ("aarch64", "hexagon", "cortex-m4"):
-            costs[target] = np.array(
-                [model.on(target).profile(X[:1]).ticks.sum() for model in models]
-            )
-    print("| form |", " | ".join(costs), "|")
-    for i, name in enumerate(_FORMS):
-        cells = (f"{cost[0] / cost[i]:.1f}" if i else f"{cost[0]:.5g}" for cost in costs.values())
-        print(f"| {name} |", " | ".join(cells), "|")
-
-
 def main(folder: str, *names: str) -> None:
-    for name in names or [*STUDIES, "layers"]:
+    for name in names or STUDIES:
         print(f"\n{name}:")
-        if name == "layers":
-            layers_alone()
-            continue
         rows = STUDIES[name].rows(Path(folder))
         print("| method | bytes | smaller | stored | smaller | us | faster | accuracy | scratch |")
         for method, row in rows.items():

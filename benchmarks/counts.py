@@ -1,6 +1,6 @@
 """Instructions or packets on each emulated board, beside the limits that they must hold.
 
-    python benchmarks/counts.py [DATA_FOLDER]
+    python -m benchmarks.counts [DATA_FOLDER]
 
 Counts repeat exactly on any machine. The folder adds MLPerf Tiny's keyword model.
 """

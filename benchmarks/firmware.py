@@ -1,9 +1,9 @@
 """The accuracy of exported firmware, run on the emulated boards from raw samples to label.
 
-    python benchmarks/firmware.py DATA_FOLDER
+    python -m benchmarks.firmware DATA_FOLDER
 
 Each fold's model is trained and compressed without its test groups, exported, linked within the
-board's limits, and given the test windows one after another. Floors are those of accuracy.py.
+board's limits, and given the test windows one after another.
 """
 
 import sys
@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from benchmarks.accuracy import STUDIES
 from sklearn.model_selection import GroupKFold
 from sklearn.pipeline import make_pipeline
 
@@ -76,13 +77,13 @@ PRODUCTS = {
         _wrist,
         lambda: [msense.Motion(32), msense.DNNClassifier((96, 64), random_state=0)],
         "cortex-m0:ram=16K:flash=64K",
-        59.8,
+        STUDIES["wrist"].floor("dnn"),
     ),
     "speakers": Product(
         _speakers,
         lambda: [msense.PLP(8000), msense.Summary(), msense.DNNClassifier(random_state=0)],
         "cortex-m4:ram=32K",
-        92.1,
+        STUDIES["speakers-plp"].floor("dnn"),
     ),
 }
 

@@ -1,6 +1,6 @@
 """Accuracy of the model `best` on public data, beside the goals for it.
 
-    python benchmarks/goals.py DATA_FOLDER [SEEDS [STUDY ...]]
+    python -m benchmarks.goals DATA_FOLDER [SEEDS [STUDY ...]]
 
 Each figure is from five-fold cross-validation with the groups kept apart, as `msense compare` does.
 """

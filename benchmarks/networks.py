@@ -1,6 +1,6 @@
 """Accuracy of networks that msense trains, over five folds with the people kept apart.
 
-python benchmarks/networks.py DATA_FOLDER [STUDY ...]
+python -m benchmarks.networks DATA_FOLDER [STUDY ...]
 """
 
 import sys

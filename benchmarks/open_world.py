@@ -1,6 +1,6 @@
 """Open-world sensing on the daily and sports activities, with people kept apart.
 
-    python benchmarks/open_world.py DATA_FOLDER [--people WHO] [STUDY ...]
+    python -m benchmarks.open_world DATA_FOLDER [--people WHO] [STUDY ...]
 
 The first five people are for training, and no default was chosen on the others. `--people training`
 holds out each of the five in turn, and `all` each of the eight. `test`, the default, trains on the

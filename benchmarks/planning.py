@@ -1,21 +1,16 @@
-"""How good the planner's predictions and schedules are, and what OpenCL costs.
+"""How good the planner's predictions and schedules are.
 
-python -m benchmarks.planning [latency] [schedules] [opencl]
+python -m benchmarks.planning [latency] [schedules]
 """
 
 import sys
-import time
-import timeit
 
 import numpy as np
 from benchmarks import workloads
-from benchmarks.speed import problems
-from sklearn.mixture import GaussianMixture
 
 import msense
 from msense import _native as native
 from msense import layers as L
-from msense.offloading.opencl import device_name
 
 CLASSES = 10
 
@@ -135,32 +130,8 @@ def schedules() -> None:
         )
 
 
-def _least_us(model: msense.Model, X: np.ndarray) -> float:
-    """Of CPU time, in all threads."""
-    return 1e6 * min(
-        timeit.repeat(lambda: model.run(X), timer=time.process_time, number=1, repeat=30)
-    )
-
-
-def opencl() -> None:
-    frames = problems.frames(10_000, 32)
-    mixture = GaussianMixture(128, covariance_type="diag", tol=1, random_state=0).fit(frames)
-    gmm, dnn = msense.convert(mixture), untrained((224,), [L.Dense(128)] * 3)
-    print(f"Measured on {device_name()}.\n")
-    _heading("work", "`cpu`, us", "`opencl`, us")
-    for name, model, X, counts in [
-        ("GMM of 128 x 32", gmm, frames, (500, 10_000)),
-        (f"DNN 224-128-128-128-{CLASSES}", dnn, problems.noise(1024, 224), (1, 1024)),
-    ]:
-        for rows in counts:
-            times = (
-                f"{_least_us(model.on(target), X[:rows]):,.0f}" for target in ("cpu", "opencl")
-            )
-            print(f"| {name}, {rows:,} row{'s' * (rows > 1)} | {' | '.join(times)} |")
-
-
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (latency, schedules, opencl)}
+    studies = {study.__name__: study for study in (latency, schedules)}
     for name in sys.argv[1:] or studies:
         studies[name]()
         print()
