@@ -1,6 +1,6 @@
 /* Classifies a recording with a model from Python, without a heap.
  *
- *     msense train index.csv -o emotion.msense
+ *     msense train index.csv --rate 8000 -o emotion.msense
  *     sox a.wav -r 8000 -c 1 -t s16 - | classify emotion.msense 8000
  */
 #include <msense.h>
@@ -10,11 +10,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Firmware would keep the model in flash, and take the other sizes from msense_model_size and
- * msense_stream_size. */
-static _Alignas(MSENSE_ALIGNMENT) uint8_t bytes[4 << 20];
-static uint8_t memory[8 << 10];
-static uint8_t workspace[1 << 20];
+/* These are roomy. Firmware would keep the model in flash, and take the other sizes from
+ * msense_model_size and msense_stream_size. */
+static _Alignas(MSENSE_ALIGNMENT) uint8_t bytes[16 << 20];
+static uint8_t memory[256 << 10];
+static uint8_t workspace[16 << 20];
 
 /* Reads until the buffer is full or the file ends; stdio would allocate. */
 static size_t fill(int file, void *buffer, size_t size) {

@@ -1,4 +1,5 @@
-/* Runs a clip on a worker, and prints its decision and what each stage cost there.
+/* Runs a clip on a worker, and prints its decision and what each stage cost there. The samples
+ * must have the model's rate, which `msense inspect` shows.
  *
  *     sox a.wav -r 8000 -c 1 -t f32 - | remote emotion.msense msense worker cortex-m4
  *     sox a.wav -r 8000 -c 1 -t f32 - | remote emotion.msense ssh pi msense-worker
@@ -79,7 +80,7 @@ static msense_status run(msense_remote *remote, const msense_model *model, msens
 }
 
 int main(int count, char **arguments) {
-    static uint8_t bytes[4 << 20];
+    static uint8_t bytes[16 << 20];
     static float samples[1 << 20];
     FILE *file = count > 2 ? fopen(arguments[1], "rb") : NULL;
     if (!file) {

@@ -1,4 +1,4 @@
-"""Recognises 20 objects in four contexts, with the widest networks that fit in 60 KB.
+"""Recognises 20 objects in four contexts, with the widest networks that fit in 60,000 bytes.
 
 python contexts.py cifar100_contexts.npz
 """
@@ -23,4 +23,4 @@ def main(path, epochs=30):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(sys.argv[1]) if len(sys.argv) == 2 else sys.exit(__doc__)

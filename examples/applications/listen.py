@@ -8,6 +8,8 @@ import sys
 import msense
 from msense.applications import listener
 
+if len(sys.argv) != 5:
+    sys.exit(__doc__)
 speakers, sounds, emotions = (msense.load_dataset(path, rate=8000) for path in sys.argv[1:4])
 model = listener(speakers=speakers, sounds=sounds, emotions=emotions)
 

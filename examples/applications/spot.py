@@ -8,6 +8,8 @@ import sys
 import msense
 from msense.applications import keyword_spotter
 
+if len(sys.argv) != 4:
+    sys.exit(__doc__)
 words, keyword, recording = sys.argv[1:]
 model = keyword_spotter(msense.load_dataset(words, rate=16000), [keyword])
 for decision in model.stream().push(msense.read_signal(recording, rate=16000).samples):
