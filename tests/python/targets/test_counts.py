@@ -60,3 +60,12 @@ def test_limits_are_read_from_a_targets_name():
             find(name)
     with pytest.raises(ValueError, match="must be one of cpu, "):
         msense.convert(msense.PLP(8000)).on("cortex-m9")
+
+
+@pytest.mark.parametrize("structure", ["weights", "blocks"])
+def test_a_layer_that_is_pruned_by_nine_tenths_counts_less_than_half(structure, rng, emulators):
+    X = rng.normal(size=(256, 256))
+    dense = msense.DNNClassifier((256,), epochs=1).fit(X, X[:, 0] > 0).model_
+    pruned = msense.compress.prune(dense, sparsity=0.9, structure=structure)
+    with dense.on("cortex-m4") as before, pruned.on(before.target) as after:
+        assert after.profile(X[:1]).ticks.sum() < before.profile(X[:1]).ticks.sum() / 2
