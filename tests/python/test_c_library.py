@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +12,16 @@ import pytest
 from sklearn.pipeline import make_pipeline
 
 import msense
+from conftest import ROOT
+from msense import _native as native
+from msense.targets import TARGETS
 
-ROOT = Path(__file__).parents[2]
 FLOORS = [
     *(["base"], ["kernels"], ["signal"], ["features"], ["classifiers"], ["model"]),
-    ["train", "plan", "remote", "offload", "open_world"],
-    ["compress"],
+    ["train", "plan", "remote", "open_world"],
+    ["compress", "offload"],
 ]
+FLOOR_OF = {name: floor for floor, names in enumerate(FLOORS) for name in names}
 
 
 def output_of(*command, **options):
@@ -51,6 +55,15 @@ def test_a_c_program_gets_the_notebooks_result_from_pcm_alone(installed, voices,
     assert "alloc" not in output_of("nm", "--undefined-only", classify[0])
 
 
+def test_the_c_example_has_room_for_a_model_of_many_stages(installed, voices, tmp_path):
+    steps = msense.PLP(8000), msense.Summary(), msense.DNNClassifier((4,) * 60, epochs=1)
+    model = msense.convert(make_pipeline(*steps).fit(voices.X, voices.y))
+    model.save(tmp_path / "a.msense")
+    pcm = (voices.X[0] * 32767).astype(np.int16)
+    classify = installed / "examples" / "classify", tmp_path / "a.msense", "8000"
+    assert output_of(*classify, input=pcm.tobytes()).split()[0] == model.predict([pcm])[0]
+
+
 def test_a_c_program_gets_the_counts_of_an_emulated_board(
     installed, voice_pipeline, voices, emulators, tmp_path
 ):
@@ -64,6 +77,22 @@ def test_a_c_program_gets_the_counts_of_an_emulated_board(
     assert label == model.predict(voices.X[:1])[0]
     assert costs == [f"{s.kind} {count}" for s, count in zip(model.stages, ticks, strict=True)]
     assert b"broke" in subprocess.run([*remote, "true"], input=b"", capture_output=True).stderr
+
+
+@pytest.mark.parametrize("board", ["hexagon", "cortex-m55"])
+def test_the_sizes_of_a_64_bit_host_are_enough_on_32_bits(board, specimens, emulators):
+    """By the host's narrowest vectors, on the boards whose vectors are widest."""
+    narrowest = msense.simd_levels()[-2]
+    for specimen in specimens:
+        model, clip = specimen.model, specimen.clip[:100]
+        config = native.stream_defaults(model.rate)
+        config.longest_clip, config.simd = len(clip), getattr(native, f"SIMD_{narrowest.upper()}")
+        given = native.model_describe(model.handle).memory + native.stream_size(
+            model.handle, config
+        )
+        with model.on(replace(TARGETS[board], ram=None, flash=None)) as moved:
+            taken = moved.profile(clip if model.takes_rows else [clip]).working_bytes
+        assert taken <= given, specimen.name
 
 
 def test_python_runs_a_model_that_c_trained(installed, tmp_path, rng):
@@ -103,11 +132,23 @@ def test_the_public_symbols_are_those_on_the_list(installed_library, request):
 
 
 def test_a_folder_includes_only_from_lower_floors():
-    floor_of = {name: floor for floor, names in enumerate(FLOORS) for name in names}
     for path in (ROOT / "libmsense").rglob("*.[ch]"):
         own = path.relative_to(ROOT / "libmsense").parts[0]
-        for other in set(re.findall(r'#include "(\w+)/', path.read_text())) - {own, "msense"}:
-            assert floor_of[other] < floor_of[own], path
+        for other in set(re.findall(r'#include "([^/"]+)/', path.read_text())) - {own, "msense"}:
+            assert FLOOR_OF[other] < FLOOR_OF[own], path
+
+
+def test_a_folder_calls_only_lower_floors(installed_library):
+    """The public headers declare the calls of every floor, so includes alone do not show this."""
+    objects = installed_library / "library" / "CMakeFiles" / "msense.dir" / "libmsense"
+
+    def symbols(folder, which):
+        return set(output_of("nm", "-gj", which, *(objects / folder).rglob("*.o")).split())
+
+    home = {name: folder for folder in FLOOR_OF for name in symbols(folder, "--defined-only")}
+    for own in FLOOR_OF:
+        for name in symbols(own, "--undefined-only") & home.keys():
+            assert home[name] == own or FLOOR_OF[home[name]] < FLOOR_OF[own], (own, name)
 
 
 @pytest.mark.parametrize("language", [("c", "-std=c99"), ("c++", "-std=c++11")])

@@ -1,4 +1,4 @@
-"""Threads and forks."""
+"""Sharing models and streams between threads, and with forked children."""
 
 import sys
 from concurrent.futures import ThreadPoolExecutor

@@ -18,8 +18,9 @@ import soundfile
 from sklearn.pipeline import make_pipeline
 
 import msense
+from conftest import ROOT
+from msense.cli import main
 
-ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")])
 BLOCK = re.compile(r"^ *```(\w*) ?(\S*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 PROSE = ("", "text")
@@ -104,6 +105,21 @@ def test_the_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_manual_lists_every_page_header_and_command(capsys):
+    with pytest.raises(SystemExit):
+        main(["--help"])
+    commands = re.findall(r"(?m)^ {4}(\w+)", capsys.readouterr().out)
+    assert "doctor" in commands
+    lists = {
+        "README.md": [f"(docs/{page.name})" for page in ROOT.glob("docs/*.md")],
+        "docs/c.md": [f"`{header.name}`" for header in ROOT.glob("include/msense/*.h")],
+        "docs/compare.md": [f"| `msense {command}" for command in commands],
+    }
+    for page, entries in lists.items():
+        text = (ROOT / page).read_text()
+        assert [entry for entry in entries if entry not in text] == [], page
 
 
 def test_the_references_hold_every_public_name(tmp_path, monkeypatch):

@@ -1,10 +1,12 @@
-"""Saving, against a real kill and a real lack of room."""
+"""Saving, against a real kill and a real lack of room, and loading what others give."""
 
 import os
+import pickle
 import resource
 import signal
 import stat
 import threading
+import zipfile
 from contextlib import contextmanager
 
 import pytest
@@ -47,6 +49,15 @@ def test_a_full_disk_leaves_all_of_the_old_export(model, tmp_path):
     assert contents(tmp_path) == before
 
 
+def test_a_full_disk_leaves_the_old_report(rng, tmp_path):
+    data = msense.Dataset(rng.normal(size=(20, 2)), [0, 1] * 10)
+    report = msense.compare({"tree": msense.TreeClassifier()}, data, show_progress=False)
+    (tmp_path / "index.html").write_text("old")
+    with pytest.raises(OSError, match=r"too large.*index\.html"), room_for(1000):
+        report.save(tmp_path)
+    assert contents(tmp_path) == {tmp_path / "index.html": b"old"}
+
+
 @pytest.mark.parametrize("written", [0, 1, 4096, -1])
 def test_a_kill_within_the_write_leaves_the_old_model(model, tmp_path, written, in_a_fork):
     def save():
@@ -76,3 +87,23 @@ def test_a_pipe_is_written_to_and_not_replaced(model, tmp_path):
     assert msense.load(tmp_path / "pipe").to_bytes() == model.to_bytes()
     writer.join()
     assert (tmp_path / "pipe").is_fifo()
+
+
+@pytest.mark.parametrize("load", [msense.load, msense.convert, msense.OpenWorldClassifier.load])
+def test_loading_never_runs_a_pickle(load, tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return os.mkdir, (tmp_path / "ran",)
+
+    trap = pickle.dumps(Trap())
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        for name in "settings.json", "embedding.msense", "learner.state":
+            archive.writestr(name, trap)
+    for name in "a.msense", "a.pickle", "a.joblib":
+        (tmp_path / name).write_bytes(trap)
+    for path in contents(tmp_path):
+        with pytest.raises(ValueError, match=path.name):
+            load(path)
+    assert not (tmp_path / "ran").exists()
+    pickle.loads(trap)
+    assert (tmp_path / "ran").exists()

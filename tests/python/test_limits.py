@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import resource
 import struct
 import zipfile
@@ -12,7 +13,9 @@ import numpy as np
 import pytest
 
 import msense
+from conftest import ROOT
 from msense import _native as native
+from msense.settings import configure
 
 SPARE_BYTES = 200 << 20
 CPU_SECONDS = 20  # which only a hang reaches
@@ -43,22 +46,65 @@ def classes(count):
     return np.arange(2 * count, dtype=np.float32)[:, None], np.arange(2 * count) // 2
 
 
-LIMITS = {
-    "stages": (1024, lambda n: chain(stages=n).run(np.ones((1, 1)))),
-    "outputs": (64, lambda n: chain(outputs=n)),
-    "width": (1 << 24, lambda n: chain(width=n)),
-    "labels": (16384, lambda n: chain(width=n, labels=map(str, range(n)))),
-    "bytes of a label": (4096, lambda n: chain(labels=["a" * n])),
-    "classes": (4096, lambda n: msense.TreeClassifier(max_depth=1).fit(*classes(n))),
-    "queue": (16384, lambda n: msense.OpenWorldClassifier(queue=n).fit(*classes(2))),
+def learner(width=1, **settings):
+    return native.learner_size(configure(native.learner_defaults(width), **settings))
+
+
+def tree_with_leaf(number):
+    nodes = np.array([[-1, 0, number - 1]], np.int32)  # feature, threshold, next
+    leaves = np.ones((number, 1), np.float32)
+    native.add_forest(native.builder_new(1, 0), nodes, np.zeros(1, np.int32), leaves, leaves[:0])
+
+
+def reduce_mixture(components):
+    builder, ones = native.builder_new(1, 0), np.ones((components, 1))
+    native.add_gmm(builder, ones.T / components, ones.cumsum(axis=0), ones)
+    msense.compress.prune(msense.Model(native.builder_finish(builder)), sparsity=0.01)
+
+
+def factorize(units):
+    builder = native.builder_new(units, 0)
+    weights = np.zeros((units, units), np.float32)
+    native.add_dense(builder, weights, weights[:1], native.RELU)
+    layer = msense.Model(native.builder_finish(builder))
+    del builder, weights
+    msense.compress.factorize(layer, share=0.1)
+
+
+def whiten(columns):
+    msense.OpenWorldClassifier().fit(np.eye(4, columns), [0, 0, 1, 1])
+
+
+STATED = {
+    what: int(number.replace(",", ""))
+    for what, number in re.findall(
+        r"(?m)^\| (.+) \| ([\d,]+) \|$", (ROOT / "docs" / "limits.md").read_text()
+    )
 }
 
+# By the page's own words: what makes something of a given size.
+LIMITS = {
+    "stages in a model": lambda n: chain(stages=n).run(np.ones((1, 1))),
+    "outputs of a model": lambda n: chain(outputs=n),
+    "numbers in a row; rows in a frame, an FFT, a window or a step": lambda n: chain(width=n),
+    "labels of an output": lambda n: chain(width=n, labels=map(str, range(n))),
+    "bytes of a label, or of an output's name": lambda n: chain(labels=["a" * n]),
+    "classes to train": lambda n: msense.TreeClassifier(max_depth=1).fit(*classes(n)),
+    "distinct leaves of a forest": tree_with_leaf,
+    "components of a mixture to prune": reduce_mixture,
+    "the shorter side of a layer to factorise": factorize,
+    "columns to whiten": whiten,
+    "rows in a learner's queue": lambda n: msense.OpenWorldClassifier(queue=n).fit(*classes(2)),
+    "vectors of a learner": lambda n: learner(vectors=n),
+}
+SLOW_AT_THE_LIMIT = factorize, whiten
 
-@pytest.mark.parametrize("name", LIMITS)
-def test_a_limit_is_where_it_is_stated(name, capped):
-    limit, make = LIMITS[name]
-    assert f"| {limit:,} |" in (Path(__file__).parents[2] / "docs" / "limits.md").read_text()
-    capped(lambda: make(limit))
+
+@pytest.mark.parametrize("what", STATED | LIMITS)
+def test_a_limit_is_where_it_is_stated(what, capped):
+    limit, make = STATED[what], LIMITS[what]
+    if make not in SLOW_AT_THE_LIMIT:
+        capped(lambda: make(limit))
     with pytest.raises(ValueError, match=str(limit)):
         capped(lambda: make(limit + 1))
 
@@ -69,6 +115,8 @@ EXCESSES = {
     "bands must be": lambda: msense.LogMel(8000, bands=HUGE)(SIGNAL),
     "order must be": lambda: msense.Butterworth(100, 1, order=HUGE)(SIGNAL),
     "taps must be": lambda: msense.FIR(100, 1, taps=HUGE + 1)(SIGNAL),
+    "1e8 Hz": lambda: msense.Notch(HUGE)(SIGNAL),
+    "less than 1 GiB": lambda: learner(width=1024, vectors=1 << 18),
     "too fine": lambda: msense.Resample(9_999_991, 9_999_973)(SIGNAL),
     "wider than": lambda: msense.Stack(HUGE)(SIGNAL),
     "length must be": lambda: msense.rfft(SIGNAL, HUGE),

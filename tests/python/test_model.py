@@ -1,4 +1,3 @@
-import os
 import pickle
 import struct
 import subprocess
@@ -35,17 +34,6 @@ def test_header_is_as_documented(model):
     data = model.to_bytes()
     expected = (b"msns", 1, len(data), zlib.adler32(data[16:]), 1, 8000, 1, len(model.stages), 1)
     assert struct.unpack_from("<4sIIIIfIII", data) == expected
-
-
-def test_loading_and_predicting_import_nothing_heavy(model, tmp_path):
-    model.save(tmp_path / "a.msense")
-    script = """import sys, numpy, msense
-msense.load(sys.argv[1]).predict(numpy.ones((1, 800)))
-print({'sklearn', 'pandas', 'scipy', 'matplotlib'} & set(sys.modules))"""
-    output = subprocess.check_output(
-        [sys.executable, "-c", script, tmp_path / "a.msense"], text=True
-    )
-    assert output.strip() == "set()"
 
 
 @pytest.mark.parametrize(
@@ -125,13 +113,3 @@ before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 model.predict(X)
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before)"""
     assert int(subprocess.check_output([sys.executable, "-c", script])) < 20_000  # kB, of 200,000
-
-
-def test_the_environment_can_force_an_instruction_set():
-    def start(level):
-        command = [sys.executable, "-c", "import msense; print(msense.runtime.simd)"]
-        environment = os.environ | {"MSENSE_SIMD": level}
-        return subprocess.run(command, env=environment, capture_output=True, text=True)
-
-    assert int(start("scalar").stdout) == msense._native.SIMD_SCALAR
-    assert "MSENSE_SIMD must be one of" in start("mmx").stderr

@@ -1,14 +1,14 @@
 """What a real Jupyter kernel shows."""
 
-from pathlib import Path
-
 import nbformat
 import pytest
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_notebook
 from traitlets.config import Config
 
-FOLDER = Path(__file__).parents[2] / "examples" / "notebooks"
+from conftest import ROOT
+
+FOLDER = ROOT / "examples" / "notebooks"
 
 
 class Recorder(NotebookClient):

@@ -1,7 +1,20 @@
+"""What a fresh process imports."""
+
 import subprocess
 import sys
 
 import msense
+
+
+def test_loading_and_predicting_import_nothing_heavy(voice_pipeline, tmp_path):
+    msense.convert(voice_pipeline).save(tmp_path / "a.msense")
+    script = """import sys, numpy, msense
+msense.load(sys.argv[1]).predict(numpy.ones((1, 800)))
+print({'sklearn', 'pandas', 'scipy', 'matplotlib'} & set(sys.modules))"""
+    output = subprocess.check_output(
+        [sys.executable, "-c", script, tmp_path / "a.msense"], text=True
+    )
+    assert output.strip() == "set()"
 
 
 def test_predicting_from_sound_imports_nothing_heavy(voice_pipeline, voice_index, tmp_path):

@@ -1,3 +1,9 @@
+"""Choosing the threads and the instruction set."""
+
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -29,3 +35,13 @@ def test_an_estimators_own_jobs_come_first(rng, monkeypatch):
 def test_a_wrong_count_is_refused(count):
     with pytest.raises(ValueError, match="count must be"), msense.use_threads(count):
         pass
+
+
+def test_the_environment_can_force_an_instruction_set():
+    def start(level):
+        command = [sys.executable, "-c", "import msense; print(msense.runtime.simd)"]
+        environment = os.environ | {"MSENSE_SIMD": level}
+        return subprocess.run(command, env=environment, capture_output=True, text=True)
+
+    assert int(start("scalar").stdout) == native.SIMD_SCALAR
+    assert "MSENSE_SIMD must be one of" in start("mmx").stderr
