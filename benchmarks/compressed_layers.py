@@ -46,7 +46,7 @@ def main() -> None:
             )
     print("| form |", " | ".join(costs), "|")
     for i, name in enumerate(FORMS):
-        cells = (f"{cost[0] / cost[i]:.1f}" if i else f"{cost[0]:.5g}" for cost in costs.values())
+        cells = (f"{cost[0] / cost[i]:.1f}" if i else f"{cost[0]:,.6g}" for cost in costs.values())
         print(f"| {name} |", " | ".join(cells), "|")
 
 
