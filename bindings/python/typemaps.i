@@ -42,6 +42,10 @@ RESULT(msense_stream *, stream, SWIG_NewPointerObj(*$1, $*1_descriptor, 0))
 RESULT(msense_fft *, fft, SWIG_NewPointerObj(*$1, $*1_descriptor, 0))
 
 %typemap(out) msense_stage_cost "$result = Py_BuildValue(\"KK\", $1.rows, $1.ticks);"
+%typemap(out) msense_span {
+    $result = $1.rate > 0 ? Py_BuildValue("dd", $1.start / (double)$1.rate, $1.end / (double)$1.rate)
+                          : Py_BuildValue("OO", Py_None, Py_None);
+}
 %typemap(in, numinputs = 0) msense_allocator "$1 = msense_heap();"
 %typemap(in) msense_link "$1 = borrow_link($input);"
 %typemap(in) const msense_context * (python_context borrowed) {
@@ -140,6 +144,7 @@ ARRAY(float *out, out_size, NPY_FLOAT32, 1)
 %ignore msense_best_class;
 %ignore msense_examples;
 %ignore msense_result;
+%ignore msense_span;
 
 %nothread process_clock;
 %nothread row_runner;

@@ -93,6 +93,20 @@ msense_stage_cost msense_stream_cost(const msense_stream *stream, size_t stage);
 /* The index of the first of the highest scores. */
 size_t msense_best_class(const float *scores, size_t classes);
 
+/* A stretch of a clip, from start / rate to end / rate seconds. The rate is 0 if that is unknown.
+ */
+typedef struct msense_span {
+    uint64_t start;
+    uint64_t end;
+    float rate;
+} msense_span;
+
+/* What a row of an output stands for: its sliding window, or else the whole clip, or else its own
+ * frame. `window` is its result's, `row` counts the output's rows before it, and `pushed` the input
+ * rows so far, both since the clip began. */
+msense_span msense_row_span(const msense_model *model, size_t output, uint64_t window, uint64_t row,
+                            uint64_t pushed);
+
 /* The latest row of a classifier's output. Start with all zero but for `output`. */
 typedef struct msense_decision {
     size_t output;

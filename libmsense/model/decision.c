@@ -17,3 +17,15 @@ static msense_status decide(void *user, const msense_result *result, msense_erro
 msense_sink msense_decision_sink(msense_decision *decision) {
     return (msense_sink){decide, decision};
 }
+
+msense_span msense_row_span(const msense_model *model, size_t output, uint64_t window, uint64_t row,
+                            uint64_t pushed) {
+    const msense_output_info info = msense_model_output(model, output);
+    if (info.window_length > 0) {
+        const uint64_t start = window * info.window_hop;
+        return (msense_span){start, start + info.window_length, info.window_rate};
+    }
+    if (info.per_window)
+        return (msense_span){0, pushed, msense_model_describe(model).rate};
+    return (msense_span){row, row + 1, info.rate};
+}

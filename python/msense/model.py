@@ -281,7 +281,7 @@ class Model:
         numbers: Any = tuple(each.index for each in chosen)
         prepare = partial(as_signal, name="chunk", rate=self.rate, pcm=self.audio)
         by_name = not isinstance(output, str | None)
-        return Stream(self._engine.open(config, numbers), prepare, chosen, self.rate, by_name)
+        return Stream(self._engine.open(config, numbers), prepare, chosen, self.handle, by_name)
 
     def output(self, name: str | None = None) -> Output:
         return self._first if name is None else choose("output", name, self.outputs)

@@ -3,10 +3,12 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from msense import _native as native
 from msense.arrays import Ends, Floats
 from msense.engine import Channel
 from msense.outputs import Output
@@ -26,9 +28,9 @@ class Decision:
 class _Timeline:
     """Turns an output's rows into decisions, and counts them to tell their times."""
 
-    def __init__(self, output: Output, rate: float) -> None:
+    def __init__(self, handle: Any, output: Output) -> None:
         self._output = output
-        self._rate = rate
+        self._span = partial(native.row_span, handle, output.index)
         self.restart()
 
     def restart(self) -> None:
@@ -56,14 +58,6 @@ class _Timeline:
         self._windows += len(ends)
         return decisions
 
-    def _span(self, window: int, row: int, samples: int) -> tuple[float | None, float | None]:
-        output = self._output
-        if output.window and output.hop:
-            return window * output.hop, window * output.hop + output.window
-        if output.per_window and self._rate:
-            return 0, samples / self._rate
-        return (row / output.rate, (row + 1) / output.rate) if output.rate else (None, None)
-
 
 class Stream:
     """Takes chunks of any size. Joined together, its results equal those of one call.
@@ -77,12 +71,12 @@ class Stream:
         channel: Channel,
         prepare: Callable[[Any], Floats],
         outputs: Sequence[Output],
-        rate: float,
+        handle: Any,
         by_name: bool,
     ) -> None:
         self._channel = channel
         self._prepare = prepare
-        self._timelines = {output.name: _Timeline(output, rate) for output in outputs}
+        self._timelines = {output.name: _Timeline(handle, output) for output in outputs}
         self._by_name = by_name
         self._lock = threading.Lock()
         self._samples = 0  # since the last flush

@@ -80,6 +80,16 @@ def test_decisions_for_each_frame_are_timed_by_the_frame_rate(rng):
     assert next(d.start for d in decisions if d.label == "hiss") == pytest.approx(0.09)
 
 
+def test_a_clip_is_timed_as_a_whole_and_rows_of_features_are_not_timed(voice_pipeline, voices):
+    stream = msense.convert(voice_pipeline).stream()
+    (clip,) = stream.push(voices.X[0][:6000]) + stream.flush()
+    assert (clip.start, clip.end) == (0, 0.75)
+    plain = msense.TreeClassifier().fit([[0], [1]], ["hum", "hiss"]).model_
+    routed = msense.applications.route(plain, {"hum": "low", "hiss": "high"})
+    for model in plain, routed:
+        assert [(d.start, d.end) for d in model.stream().push([[0], [1]])] == [(None, None)] * 2
+
+
 def test_windows_must_come_before_a_gate():
     with pytest.raises(ValueError, match="before any gate"):
         msense.convert(make_pipeline(msense.SilenceGate(), msense.Windows(8000, 1)))

@@ -74,7 +74,6 @@ def test_it_saves_streams_and_offloads(fitted, images, worker, tmp_path):
     stream = model.stream()
     decisions = [d for chunk in np.split(X.reshape(50, -1), [1, 1, 9]) for d in stream.push(chunk)]
     assert np.array_equal([d.scores for d in decisions], expected)
-    assert [d.start for d in decisions] == list(range(50))
     with msense.split(model, {"route": worker, "merge": "cpu"}) as placed:
         assert np.array_equal(placed.predict_proba(X), expected)
     with msense.share(model, {"cpu": 0.5, worker: 0.5}) as placed:
