@@ -2,6 +2,7 @@
  * obfuscator is free to rename msense's. */
 #include "binding.h"
 
+#include <math.h>
 #include <string.h>
 
 static jobject construct(JNIEnv *java, const char *name, const char *signature,
@@ -23,6 +24,8 @@ jstring new_string(JNIEnv *java, const char *text) {
 }
 
 void throw_status(JNIEnv *java, msense_status status, const msense_error *error) {
+    if ((*java)->ExceptionCheck(java)) /* from a sink */
+        return;
     const char *name = status == MSENSE_NO_MEMORY ? "java/lang/OutOfMemoryError"
                                                   : "java/lang/IllegalArgumentException";
     const jvalue message = {.l = new_string(java, error->message)};
@@ -31,24 +34,51 @@ void throw_status(JNIEnv *java, msense_status status, const msense_error *error)
         (*java)->Throw(java, thrown);
 }
 
-jobjectArray copy_rows(JNIEnv *java, const msense_rows *rows) {
-    const size_t count = rows->count * rows->width;
-    if (count == 0 && rows->windows == 0)
-        return NULL;
-    if (count > INT32_MAX || rows->windows > INT32_MAX) {
+jdoubleArray new_times(JNIEnv *java, msense_span span) {
+    const double rate = span.rate > 0 ? span.rate : NAN;
+    const jdouble seconds[] = {(double)span.start / rate, (double)span.end / rate};
+    jdoubleArray times = (*java)->NewDoubleArray(java, 2);
+    if (times)
+        (*java)->SetDoubleArrayRegion(java, times, 0, 2, seconds);
+    return times;
+}
+
+static bool append(JNIEnv *java, jobject list, jobject element) {
+    jclass type = (*java)->GetObjectClass(java, list);
+    jmethodID add = (*java)->GetMethodID(java, type, "add", "(Ljava/lang/Object;)Z");
+    if (add)
+        (*java)->CallBooleanMethod(java, list, add, element);
+    return !(*java)->ExceptionCheck(java);
+}
+
+static bool post(JNIEnv *java, jobject list, const msense_result *result) {
+    const jsize count = (jsize)(result->rows.rows * result->rows.width);
+    jlongArray window = (*java)->NewLongArray(java, 1);
+    jfloatArray rows = window ? (*java)->NewFloatArray(java, count) : NULL;
+    if (!rows)
+        return false;
+    (*java)->SetLongArrayRegion(java, window, 0, 1, &(jlong){(jlong)result->window});
+    (*java)->SetFloatArrayRegion(java, rows, 0, count, result->rows.data);
+    return append(java, list, window) && append(java, list, rows);
+}
+
+msense_status post_result(void *user, const msense_result *result, msense_error *error) {
+    enum {
+        REFERENCES = 5
+    };           /* which would pile up, since one push can give any number of results */
+    (void)error; /* Java's own exception says what failed */
+    const inboxes *to = user;
+    JNIEnv *java = to->java;
+    if (result->rows.rows == 0)
+        return MSENSE_OK;
+    if (result->rows.rows * result->rows.width > INT32_MAX) {
         throw_status(java, MSENSE_NO_MEMORY, &(msense_error){"the results overflow an array"});
-        return NULL;
+        return MSENSE_NO_MEMORY;
     }
-    jfloatArray data = (*java)->NewFloatArray(java, (jsize)count);
-    jintArray ends = data ? (*java)->NewIntArray(java, (jsize)rows->windows) : NULL;
-    jclass object = ends ? (*java)->FindClass(java, "java/lang/Object") : NULL;
-    jobjectArray pair = object ? (*java)->NewObjectArray(java, 2, object, data) : NULL;
-    if (!pair)
-        return NULL;
-    (*java)->SetObjectArrayElement(java, pair, 1, ends);
-    if (count > 0)
-        (*java)->SetFloatArrayRegion(java, data, 0, (jsize)count, rows->data);
-    for (size_t i = 0; i < rows->windows; i++)
-        (*java)->SetIntArrayRegion(java, ends, (jsize)i, 1, &(jint){(jint)rows->ends[i]});
-    return pair;
+    if ((*java)->PushLocalFrame(java, REFERENCES) != 0)
+        return MSENSE_NO_MEMORY;
+    jobject list = (*java)->GetObjectArrayElement(java, to->lists, (jsize)result->output);
+    const bool posted = !list || post(java, list, result);
+    (*java)->PopLocalFrame(java, NULL);
+    return posted ? MSENSE_OK : MSENSE_NO_MEMORY;
 }

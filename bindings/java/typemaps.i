@@ -30,13 +30,13 @@ WRAP_CLASS(ModelHandle, msense_model)
 WRAP_CLASS(ModelInfo, msense_model_info)
 WRAP_CLASS(OutputInfo, msense_output_info)
 WRAP_CLASS(StreamConfig, msense_stream_config)
-WRAP(name) WRAP(width) WRAP(rate) WRAP(outputs) WRAP(labels) WRAP(meaning) WRAP(per_window)
+WRAP(name) WRAP(width) WRAP(rate) WRAP(outputs) WRAP(labels) WRAP(meaning)
 WRAP(window_length) WRAP(window_hop) WRAP(window_rate)
 %rename(Meaning) msense_meaning;
 WRAP(msense_meaning) WRAP(MSENSE_PROBABILITIES)
 WRAP(msense_model_load) WRAP(msense_model_describe) WRAP(msense_model_output)
 WRAP(msense_model_label) WRAP(msense_batch_config) WRAP(msense_stream_size) WRAP(msense_stream_open)
-WRAP(msense_push_pcm) WRAP(msense_flush) WRAP(msense_best_class)
+WRAP(msense_push_pcm) WRAP(msense_flush) WRAP(msense_best_class) WRAP(msense_row_span)
 
 /* A failure throws. A success returns the call's one result, or nothing. */
 %typemap(in, numinputs = 0, noblock = 1) msense_error *error {
@@ -47,6 +47,10 @@ WRAP(msense_push_pcm) WRAP(msense_flush) WRAP(msense_best_class)
     if ($1 != MSENSE_OK)
         throw_status(jenv, $1, &error);
 }
+%typemap(jni) msense_status "void"
+%typemap(jtype) msense_status "void"
+%typemap(jstype) msense_status "void"
+%typemap(javaout) msense_status { $jnicall; }
 
 %define RETURNS(FUNCTION, JNI, JTYPE, JSTYPE, FROM_JNI)
 %typemap(jni) msense_status FUNCTION "JNI"
@@ -77,18 +81,17 @@ RETURNS(msense_stream_open, jlong, long, StreamHandle, new StreamHandle($jnicall
 %typemap(javain) PARAMETERS "$javainput"
 %enddef
 
-/* In place of a sink, Java names an output and gets back {float[] rows, int[] ends}, or null. */
-AS_JAVA(msense_sink sink, jint, int)
-%typemap(in) msense_sink sink (msense_rows rows = {0}) {
-    rows = msense_rows_new(msense_heap(), (size_t)$input);
-    $1 = msense_rows_sink(&rows);
+/* In place of a sink, Java gives the lists that binding.h describes. */
+AS_JAVA(msense_sink sink, jobjectArray, Object[])
+%typemap(in) msense_sink sink (inboxes to) {
+    to = (inboxes){jenv, $input};
+    $1 = (msense_sink){post_result, &to};
 }
-%typemap(argout) msense_sink sink
-    "$result = result == MSENSE_OK ? copy_rows(jenv, &rows$argnum) : NULL;"
-%typemap(freearg) msense_sink sink "msense_rows_release(&rows$argnum);"
-RETURNS(msense_push_pcm, jobjectArray, Object[], Object[], $jnicall)
-RETURNS(push_floats, jobjectArray, Object[], Object[], $jnicall)
-RETURNS(msense_flush, jobjectArray, Object[], Object[], $jnicall)
+
+AS_JAVA(msense_span, jdoubleArray, double[])
+%typemap(out) msense_span "$result = new_times(jenv, $1);"
+%typemap(javaout) msense_span { return $jnicall; }
+%apply long long { uint64_t }; /* and not BigInteger */
 
 /* The caller keeps each length within its array. */
 %define ARRAY(POINTER, NAME, TYPE)

@@ -2,6 +2,9 @@ package msense;
 
 /** One row of an output. */
 public final class Decision {
+  /** The name of that output. */
+  public final String output;
+
   /** Seconds since the stream began or was last flushed, or NaN if they are unknown. */
   public final double start, end;
 
@@ -13,11 +16,12 @@ public final class Decision {
 
   public final float[] scores;
 
-  Decision(double start, double end, float[] scores, Output output) {
+  Decision(Output output, double[] times, float[] scores) {
     int best = (int) Native.best_class(scores, scores.length);
-    this.start = start;
-    this.end = end;
+    this.output = output.name;
     this.scores = scores;
+    start = times[0];
+    end = times[1];
     label = output.labels.isEmpty() ? null : output.labels.get(best);
     probability = output.probabilities ? scores[best] : Float.NaN;
   }

@@ -5,7 +5,9 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 
 /**
  * The stages from raw samples to label names, as Python or C saved them. Threads can share one.
@@ -65,26 +67,28 @@ public final class Model implements AutoCloseable {
     throw new IllegalArgumentException("output must be one of " + outputs + ", not " + name);
   }
 
-  /** Opens a stream of the first output. The rate is your samples', and must be the model's. */
-  public Stream stream(float rate) {
-    return stream(rate, outputs.get(0).name, LONGEST_CLIP_SECONDS);
+  /**
+   * Opens a stream of the outputs named, which share one pass through the stages, or else of the
+   * first. The rate is your samples', and must be the model's.
+   */
+  public Stream stream(float rate, String... names) {
+    return stream(rate, LONGEST_CLIP_SECONDS, names);
   }
 
   /**
-   * The same for any output. Stages that need a whole clip get room for that many seconds between
-   * flushes; without a rate, for a thousand times that many rows.
+   * The same, where stages that need a whole clip get room for that many seconds between flushes;
+   * without a rate, for a thousand times that many rows.
    */
-  public Stream stream(float rate, String output, double longestClip) {
+  public Stream stream(float rate, double longestClip, String... names) {
     if (!(longestClip > 0)) {
       throw new IllegalArgumentException("longestClip must be above 0, not " + longestClip);
     }
-    long rows = (long) Math.ceil(longestClip * (this.rate > 0 ? this.rate : 1000));
-    return open(rate, output(output), rows);
+    return open(rate, (long) Math.ceil(longestClip * (this.rate > 0 ? this.rate : 1000)), names);
   }
 
   /** The decisions of the first output on one clip: one, or one for each window or feature row. */
   public List<Decision> predict(float[] samples, float rate) {
-    try (Stream stream = open(rate, outputs.get(0), samples.length / width + 1)) {
+    try (Stream stream = open(rate, samples.length / width + 1)) {
       List<Decision> decisions = stream.push(samples);
       decisions.addAll(stream.flush());
       return decisions;
@@ -93,7 +97,7 @@ public final class Model implements AutoCloseable {
 
   /** The same for 16-bit PCM. */
   public List<Decision> predict(short[] pcm, float rate) {
-    try (Stream stream = open(rate, outputs.get(0), pcm.length / width + 1)) {
+    try (Stream stream = open(rate, pcm.length / width + 1)) {
       List<Decision> decisions = stream.push(pcm);
       decisions.addAll(stream.flush());
       return decisions;
@@ -115,11 +119,18 @@ public final class Model implements AutoCloseable {
     }
   }
 
-  private synchronized Stream open(float rate, Output output, long longestClip) {
+  private synchronized Stream open(float rate, long longestClip, String... names) {
     if (closed) {
       throw new IllegalStateException("the model is closed");
     }
-    Stream stream = new Stream(this, handle, rate, output, longestClip);
+    Set<Output> chosen = new LinkedHashSet<>();
+    for (String name : names) {
+      chosen.add(output(name));
+    }
+    if (chosen.isEmpty()) {
+      chosen.add(outputs.get(0));
+    }
+    Stream stream = new Stream(this, handle, rate, chosen, longestClip);
     users++;
     return stream;
   }

@@ -18,9 +18,7 @@ public final class Output {
   public final double window, hop;
 
   final int index;
-  final double rate;
   final boolean probabilities;
-  final boolean perWindow;
 
   Output(ModelHandle model, int index) {
     OutputInfo info = Native.model_output(model, index);
@@ -35,9 +33,7 @@ public final class Output {
     labels = Collections.unmodifiableList(names);
     window = info.getWindow_length() / windowRate;
     hop = info.getWindow_hop() / windowRate;
-    rate = info.getRate();
     probabilities = info.getMeaning() == Meaning.PROBABILITIES;
-    perWindow = info.getPer_window();
   }
 
   @Override

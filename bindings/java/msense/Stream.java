@@ -3,20 +3,26 @@ package msense;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 
 /**
  * Takes interleaved samples in chunks of any size, which never changes a result. Threads take turns
  * on it. A chunk with a NaN or half a row is refused whole, and the stream goes on.
+ *
+ * <p>Each call gives its decisions output by output, in the order in which those were named.
  */
 public final class Stream implements AutoCloseable {
   private static final int STEP_ROWS = 4096;
 
   private final Model model;
-  private final Output output;
+  private final Set<Output> outputs;
   private StreamHandle handle;
-  private long samples, rows, windows; // since the last flush
 
-  Stream(Model model, ModelHandle modelHandle, float rate, Output output, long longestClip) {
+  // Since the last flush: the input's rows, and each output's.
+  private long pushed;
+  private final long[] given;
+
+  Stream(Model model, ModelHandle modelHandle, float rate, Set<Output> outputs, long longestClip) {
     StreamConfig config = Native.batch_config(modelHandle, 1, STEP_ROWS, longestClip);
     config.setRate(rate);
     long size = Native.stream_size(modelHandle, config);
@@ -25,7 +31,8 @@ public final class Stream implements AutoCloseable {
       throw new OutOfMemoryError("the stream needs " + size + " bytes");
     }
     this.model = model;
-    this.output = output;
+    this.outputs = outputs;
+    given = new long[model.outputs.size()];
     handle = Native.stream_open(modelHandle, config, workspace, size);
     handle.model = modelHandle;
     handle.workspace = workspace;
@@ -34,13 +41,17 @@ public final class Stream implements AutoCloseable {
   /** What this chunk completes; often that is nothing. Audio is in [-1, 1]. */
   public synchronized List<Decision> push(float[] chunk) {
     int count = rowsIn(chunk.length);
-    return present(Native.push_floats(opened(), chunk, count, model.width, output.index), count);
+    List<?>[] inboxes = inboxes();
+    Native.push_floats(opened(), chunk, count, model.width, inboxes);
+    return present(inboxes, count);
   }
 
   /** The same for 16-bit PCM. */
   public synchronized List<Decision> push(short[] pcm) {
     int count = rowsIn(pcm.length);
-    return present(Native.push_pcm(opened(), pcm, count, output.index), count);
+    List<?>[] inboxes = inboxes();
+    Native.push_pcm(opened(), pcm, count, inboxes);
+    return present(inboxes, count);
   }
 
   /** The same for the first numbers of a buffer, as many as a read put there. */
@@ -54,10 +65,13 @@ public final class Stream implements AutoCloseable {
 
   /** Ends the clip and gives what was held back. A window that is not full is dropped. */
   public synchronized List<Decision> flush() {
+    List<?>[] inboxes = inboxes();
     try {
-      return present(Native.flush(opened(), output.index), 0);
+      Native.flush(opened(), inboxes);
+      return present(inboxes, 0);
     } finally {
-      samples = rows = windows = 0;
+      pushed = 0;
+      Arrays.fill(given, 0);
     }
   }
 
@@ -92,35 +106,32 @@ public final class Stream implements AutoCloseable {
     return length / model.width;
   }
 
-  private List<Decision> present(Object[] collected, int pushed) {
-    samples += pushed;
+  /** Where the library puts its results: for each, a long[] {window} and a float[] of rows. */
+  private List<?>[] inboxes() {
+    List<?>[] inboxes = new List<?>[given.length];
+    for (Output output : outputs) {
+      inboxes[output.index] = new ArrayList<>();
+    }
+    return inboxes;
+  }
+
+  private List<Decision> present(List<?>[] inboxes, int count) {
+    pushed += count;
     List<Decision> decisions = new ArrayList<>();
-    if (collected == null) {
-      return decisions;
-    }
-    float[] data = (float[]) collected[0];
-    int[] ends = (int[]) collected[1];
-    int count = data.length / output.width;
-    for (int row = 0, ended = 0; row < count; row++) {
-      while (ended < ends.length && ends[ended] <= row) {
-        ended++;
+    for (Output output : outputs) {
+      List<?> inbox = inboxes[output.index];
+      for (int at = 0; at < inbox.size(); at += 2) {
+        decide(output, ((long[]) inbox.get(at))[0], (float[]) inbox.get(at + 1), decisions);
       }
-      float[] scores = Arrays.copyOfRange(data, row * output.width, (row + 1) * output.width);
-      decisions.add(timed(scores, windows + ended, rows + row));
     }
-    rows += count;
-    windows += ends.length;
     return decisions;
   }
 
-  private Decision timed(float[] scores, long window, long row) {
-    if (output.window > 0) {
-      return new Decision(window * output.hop, window * output.hop + output.window, scores, output);
+  private void decide(Output output, long window, float[] rows, List<Decision> decisions) {
+    for (int at = 0; at < rows.length; at += output.width) {
+      long row = given[output.index]++;
+      double[] times = Native.row_span(handle.model, output.index, window, row, pushed);
+      decisions.add(new Decision(output, times, Arrays.copyOfRange(rows, at, at + output.width)));
     }
-    if (output.perWindow && model.rate > 0) {
-      return new Decision(0, samples / (double) model.rate, scores, output);
-    }
-    double rate = output.rate > 0 ? output.rate : Double.NaN;
-    return new Decision(row / rate, (row + 1) / rate, scores, output);
   }
 }

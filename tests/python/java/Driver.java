@@ -6,24 +6,27 @@ import java.util.*;
 import java.util.concurrent.*;
 import msense.*;
 
-/** Driver SCENARIO MODEL SAMPLES: uses the bindings in one way, and prints what came of it. */
+/** Driver SCENARIO MODEL SAMPLES [OUTPUT...]: uses the bindings in one way, and prints results. */
 public class Driver {
   static final PrintStream out = new PrintStream(System.out, true, StandardCharsets.UTF_8);
   static byte[] bytes;
   static float[] samples;
+  static String[] outputs;
 
   public static void main(String[] arguments) throws Exception {
     bytes = Files.readAllBytes(Path.of(arguments[1]));
     ByteBuffer raw = ByteBuffer.wrap(Files.readAllBytes(Path.of(arguments[2])));
     samples = new float[raw.capacity() / 4];
     raw.order(ByteOrder.nativeOrder()).asFloatBuffer().get(samples);
+    outputs = Arrays.copyOfRange(arguments, 3, arguments.length);
     Driver.class.getDeclaredMethod(arguments[0]).invoke(null);
   }
 
   static void print(List<Decision> decisions) {
     for (Decision d : decisions) {
       String scores = Arrays.toString(d.scores);
-      out.println(d.start + "\t" + d.end + "\t" + d.label + "\t" + d.probability + "\t" + scores);
+      out.printf(
+          "%s\t%s\t%s\t%s\t%s\t%s%n", d.start, d.end, d.label, d.probability, scores, d.output);
     }
   }
 
@@ -36,15 +39,18 @@ public class Driver {
     }
   }
 
+  /** Twice, since times start again after a flush. */
   static void chunks() throws IOException {
     try (Model model = Model.load(new ByteArrayInputStream(bytes));
-        Stream stream = model.stream(model.rate)) {
+        Stream stream = model.stream(model.rate, outputs)) {
       Random random = new Random(0);
-      for (int at = 0, length; at < samples.length; at += length) {
-        length = Math.min(random.nextInt(300) * model.width, samples.length - at);
-        print(stream.push(Arrays.copyOfRange(samples, at, at + length + 5), length));
+      for (int clip = 0; clip < 2; clip++) {
+        for (int at = 0, length; at < samples.length; at += length) {
+          length = Math.min(random.nextInt(300) * model.width, samples.length - at);
+          print(stream.push(Arrays.copyOfRange(samples, at, at + length + 5), length));
+        }
+        print(stream.flush());
       }
-      print(stream.flush());
     }
   }
 
@@ -63,8 +69,8 @@ public class Driver {
     Stream stream = model.stream(model.rate);
     attempt(() -> Model.load(Arrays.copyOf(bytes, bytes.length - 1)));
     attempt(() -> model.stream(16000));
-    attempt(() -> model.stream(model.rate, "mood", 1));
-    attempt(() -> model.stream(model.rate, "label", 0.1).push(samples));
+    attempt(() -> model.stream(model.rate, "label", "mood"));
+    attempt(() -> model.stream(model.rate, 0.1).push(samples));
     attempt(() -> stream.push(new float[] {Float.NaN}));
     attempt(() -> stream.push(new short[4], 5));
     model.close();
@@ -83,8 +89,8 @@ public class Driver {
     float[] wanted = shared.predict(samples, shared.rate).get(0).scores;
     Callable<Boolean> work =
         () -> {
-          Stream orphan = Model.load(bytes).stream(shared.rate, "label", 5);
-          Stream doomed = shared.stream(shared.rate, "label", 5);
+          Stream orphan = Model.load(bytes).stream(shared.rate, 5);
+          Stream doomed = shared.stream(shared.rate, 5);
           ForkJoinPool.commonPool().execute(doomed::close);
           try {
             doomed.push(samples);
