@@ -65,7 +65,7 @@ static bool post(JNIEnv *java, jobject list, const msense_result *result) {
 msense_status post_result(void *user, const msense_result *result, msense_error *error) {
     enum {
         REFERENCES = 5
-    };           /* which would pile up, since one push can give any number of results */
+    }; /* which would pile up, since one push can give any number of results */
     (void)error; /* Java's own exception says what failed */
     const inboxes *to = user;
     JNIEnv *java = to->java;

@@ -1,6 +1,6 @@
 """Front ends for any kind of signal, and for the frames that others give."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY
 from typing import Any
 
@@ -136,13 +136,16 @@ class Join(FrontEnd):
     def _takes_pcm(self) -> bool:
         return any(chain[0]._takes_pcm() for chain in self.chains())
 
-    def add_to(self, builder: Any) -> None:
+    def add_to(
+        self, builder: Any, append: Callable[[FrontEnd, Any], None] = FrontEnd.append_to
+    ) -> None:
+        """`append` adds each step of the parts, and may reuse one that the builder has."""
         start = native.builder_value(builder)
         joined = None
         for chain in self.chains():
             native.builder_select(builder, start)
             for step in chain:
-                step.append_to(builder)
+                append(step, builder)
             if joined is not None:
                 newest = native.builder_value(builder)
                 native.builder_select(builder, joined)
