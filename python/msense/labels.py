@@ -16,9 +16,7 @@ _TYPES = {
 }
 
 
-def encode(classes: NDArray[Any] | None) -> tuple[list[str], int]:
-    if classes is None:
-        return [], native.LABEL_TEXT
+def encode(classes: NDArray[Any]) -> tuple[list[str], int]:
     labels = classes.tolist()
     kind = np.array(labels).dtype.kind if classes.dtype.kind in "OT" else classes.dtype.kind
     if kind not in _TYPES:
@@ -27,6 +25,12 @@ def encode(classes: NDArray[Any] | None) -> tuple[list[str], int]:
     if any("\0" in text for text in texts):
         raise ValueError("labels must not contain the character U+0000")
     return texts, _TYPES[kind]
+
+
+def add_output(builder: Any, name: str, classes: Any = None) -> None:
+    """Delivers the current value, with a class for each column or with none."""
+    coded = ([], native.LABEL_TEXT) if classes is None else encode(np.asarray(classes))
+    native.add_output(builder, name, *coded)
 
 
 def decode(texts: list[str], label_type: int) -> NDArray[Any]:

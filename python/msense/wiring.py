@@ -1,9 +1,8 @@
 """Building a model with branches."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
+from functools import partial
 from typing import Any
-
-import numpy as np
 
 from msense import _native as native
 from msense import labels, runtime
@@ -18,53 +17,52 @@ class Wiring:
     """A builder whose calls take a value and return one. Branches share common front ends."""
 
     def __init__(self, width: int, rate: float) -> None:
-        self.builder = native.builder_new(width, rate)
+        self._builder = native.builder_new(width, float(rate))
         self._made: dict[tuple[int, Hashable], int] = {}
-        self._outputs: list[tuple[str, int, Sequence[Any] | None]] = []
+        self._outputs: list[tuple[str, int, Any]] = []
 
     def add(self, value: int, add_stages: Any, *arguments: Any) -> int:
         """What a call such as `native.add_total` makes of the value."""
-        native.builder_select(self.builder, value)
-        add_stages(self.builder, *arguments)
-        return int(native.builder_value(self.builder))
+        native.builder_select(self._builder, value)
+        add_stages(self._builder, *arguments)
+        return int(native.builder_value(self._builder))
 
     def through(self, value: int, *steps: FrontEnd | Model) -> int:
         for step in steps:
-            if isinstance(step, Model):
-                value = self.add(value, native.add_model, step.handle, False)
-                continue
-            key = value, step.fingerprint()
-            if key not in self._made:
-                self._made[key] = (
-                    self._join(value, step)
-                    if isinstance(step, Join)
-                    else self.add(value, step.append_to)
-                )
-            value = self._made[key]
+            value = self.add(value, partial(self._append, step))
         return value
+
+    def width(self, value: int) -> int:
+        native.builder_select(self._builder, value)
+        return int(native.builder_width(self._builder))
 
     def gate(self, value: int, control: int, threshold: float, column: int = 0) -> int:
         return self.add(value, native.add_gate, control, column, threshold)
 
     def rows(self, value: int, clips: Clips) -> tuple[Floats, Ends]:
         """What the value is for these inputs, and where its windows end."""
-        native.builder_select(self.builder, value)
-        model = native.builder_finish(self.builder)
+        native.builder_select(self._builder, value)
+        model = native.builder_finish(self._builder)
         return native.run(model, clips, runtime.context(), 0)  # type: ignore[no-any-return]
 
     def deliver(self, name: str, value: int, classes: Any = None) -> None:
         self._outputs.append((name, value, classes))
 
     def finish(self, takes_rows: bool = False) -> Model:
+        """If nothing is delivered, the latest value is the output."""
         for name, value, classes in self._outputs:
-            texts = (
-                ([], native.LABEL_TEXT) if classes is None else labels.encode(np.asarray(classes))
-            )
-            self.add(value, native.add_output, name, *texts)
-        return Model(native.builder_finish(self.builder), takes_rows=takes_rows)
+            self.add(value, labels.add_output, name, classes)
+        return Model(native.builder_finish(self._builder), takes_rows=takes_rows)
 
-    def _join(self, value: int, join: Join) -> int:
-        joined, *others = (self.through(value, *chain) for chain in join.chains())
-        for other in others:
-            joined = self.add(joined, native.add_join, other)
-        return joined
+    def _append(self, step: FrontEnd | Model, builder: Any) -> None:
+        if isinstance(step, Model):
+            native.add_model(builder, step.handle, False)
+            return
+        key = native.builder_value(builder), step.fingerprint()
+        if key in self._made:
+            native.builder_select(builder, self._made[key])
+        elif isinstance(step, Join):
+            step.add_to(builder, self._append)
+        else:
+            step.append_to(builder)
+        self._made[key] = native.builder_value(builder)

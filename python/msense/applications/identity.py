@@ -10,6 +10,7 @@ from msense import runtime
 from msense.arrays import Floats, as_clips
 from msense.model import Model
 from msense.settings import configure
+from msense.wiring import INPUT, Wiring
 
 NOBODY = "unknown"
 _COMPONENTS = 64
@@ -39,11 +40,11 @@ def enrol(model: Model, name: str, clips: Any, *, strictness: float = 0.6) -> Mo
 def identifier(frames: Mapping[Any, Floats], seed: int) -> Model:
     """From the frames of a window to the speaker, given each speaker's frames."""
     everyone = np.concatenate(list(frames.values()))
-    builder = native.builder_new(everyone.shape[1], 0)
+    wiring = Wiring(everyone.shape[1], 0)
     config = configure(native.gmm_defaults(), components=_COMPONENTS, evidence=_EVIDENCE, seed=seed)
-    native.train_background(builder, everyone, config, runtime.context())
-    native.add_output(builder, "speaker", [NOBODY], native.LABEL_TEXT)
-    model = Model(native.builder_finish(builder))
+    scores = wiring.add(INPUT, native.train_background, everyone, config, runtime.context())
+    wiring.deliver("speaker", scores, [NOBODY])
+    model = wiring.finish()
     for name, own in frames.items():
         model = enrol(model, str(name), [own])
     return model

@@ -57,12 +57,11 @@ class _Listener:
         self._speech = self.wiring.through(self._summary, _fit(detector, rows))
 
     def add_classifier(self, name: str, model: Model, on_speech: bool) -> None:
-        rows = self.wiring.gate(self._summary, self._speech, 0.5, column=int(on_speech))
+        rows = self._when(self._summary, speech=on_speech)
         self.wiring.deliver(name, self.wiring.through(rows, model), model.classes)
 
     def loud_speech(self) -> int:
-        frames = self.wiring.gate(self._frames, self._speech, 0.5, column=1)
-        return self.wiring.through(frames, msense.Loudest(30))
+        return self.wiring.through(self._when(self._frames, speech=True), msense.Loudest(30))
 
     def add_identifier(self, loud: int, speakers: Mapping[Any, list[Floats]]) -> None:
         frames = self.wiring.through(loud, msense.Deltas())
@@ -75,7 +74,7 @@ class _Listener:
 
     def add_count(self, loud: int, speakers: Mapping[Any, list[Floats]]) -> None:
         means = self.wiring.through(loud, msense.Statistics(["mean"]))
-        timbre = np.arange(1, native.builder_width(self.wiring.builder))  # without the level
+        timbre = np.arange(1, self.wiring.width(means))  # without the level
         voices = self.wiring.add(means, native.add_select, timbre)
         rng = np.random.default_rng(self._seed)
         own = [
@@ -86,7 +85,7 @@ class _Listener:
 
     def add_gender(self) -> None:
         wiring, tracker = self.wiring, msense.Pitch(self._rate, hop_ms=20)
-        pitch = wiring.through(wiring.gate(self._samples, self._speech, 0.5, column=1), tracker)
+        pitch = wiring.through(self._when(self._samples, speech=True), tracker)
         periodicity = wiring.add(pitch, native.add_scale, [[0]], [[-1]])
         voiced = wiring.gate(pitch, periodicity, -tracker.threshold, column=1)
         median = wiring.through(voiced, msense.Statistics(["median"]))
@@ -98,6 +97,10 @@ class _Listener:
     def finish(self) -> Model:
         self.wiring.deliver("speech", self._speech, [False, True])
         return self.wiring.finish()
+
+    def _when(self, value: int, *, speech: bool) -> int:
+        """The value in the windows that hold speech, or else in those that hold other sound."""
+        return self.wiring.gate(value, self._speech, 0.5, column=int(speech))
 
     def _heard(self, value: int, takes: list[Floats], name: str, label: Any) -> Floats:
         rows, _ = self.wiring.rows(value, takes)

@@ -11,7 +11,7 @@ from sklearn.utils import column_or_1d
 
 import msense
 from msense import _native as native
-from msense import compress, labels, presets
+from msense import compress, presets
 from msense.applications.artefacts import ARTEFACT, CLEAN, ArtefactDetector
 from msense.applications.routing import add_experts
 from msense.arrays import as_clips, pack, width_of
@@ -21,6 +21,7 @@ from msense.open_world.naming import default_unknown
 from msense.settings import RandomState, choose, parameters, positive, seed_from
 from msense.study.features import eeg_features, eeg_reference
 from msense.whole_model import WholeModelClassifier
+from msense.wiring import INPUT, Wiring
 
 _TRAINING = {"epochs": 150, "batch_size": 64, "learning_rate": 1e-3}
 
@@ -71,9 +72,7 @@ class OMADClassifier(WholeModelClassifier):
         if len(clips) != len(y) or len(y) == 0:
             raise ValueError(f"X has {len(clips)} windows, and y has {len(y)} labels")
         channels, seed = width_of(clips[0]), seed_from(self.random_state)
-        builder = native.builder_new(channels, self.rate)
-        self._add_notches(builder)
-        notches = Model(native.builder_finish(builder))
+        notches = self._notches(channels)
         clips = notches.run(clips)
 
         self.kept_ = np.ones(len(y), bool)
@@ -99,10 +98,12 @@ class OMADClassifier(WholeModelClassifier):
         self.model_ = self._assemble(notches, detector, trained) if detector else self.classifier_
         return self
 
-    def _add_notches(self, builder: Any) -> None:
+    def _notches(self, channels: int) -> Model:
+        wiring, signal = Wiring(channels, self.rate), INPUT
         for hz in np.atleast_1d(self.mains):
             if positive("mains", hz) < self.rate / 2:
-                native.add_hum_notch(builder, float(hz))
+                signal = wiring.add(signal, native.add_hum_notch, float(hz))
+        return wiring.finish()
 
     def _pipeline(self, channels: int, seed: int) -> Any:
         classifier = self.classifier
@@ -125,15 +126,11 @@ class OMADClassifier(WholeModelClassifier):
         if label in classes.tolist():
             raise ValueError(f"y has the label {label!r}; give another artefact_label")
 
-        builder = native.builder_new(notches.width, self.rate)
-        native.add_model(builder, notches.handle, False)
-        signal = native.builder_value(builder)
-        native.add_model(builder, detector.handle, False)
-        scores = native.builder_value(builder)
-        native.builder_select(builder, signal)
-        native.add_model(builder, front_end_of(trained).handle, False)
+        wiring = Wiring(notches.width, self.rate)
+        signal = wiring.through(INPUT, notches)
+        scores = wiring.through(signal, detector)
+        rows = wiring.through(signal, front_end_of(trained))
         experts = {ARTEFACT: label, CLEAN: classifier_of(trained)}
-        add_experts(builder, scores, verdicts, experts)
-        native.builder_select(builder, scores)
-        native.add_output(builder, ARTEFACT, *labels.encode(verdicts))
-        return Model(native.builder_finish(builder))
+        add_experts(wiring, rows, scores, verdicts, experts)
+        wiring.deliver(ARTEFACT, scores, verdicts)
+        return wiring.finish()

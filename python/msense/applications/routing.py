@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msense import _native as native
-from msense import labels
 from msense.model import Model
+from msense.wiring import INPUT, Wiring
 
 
 def _classes_of(name: str, model: Any) -> NDArray[Any]:
@@ -23,21 +23,18 @@ def _answers(context: Any, expert: Any) -> list[Any]:
     return list(_classes_of(f"the expert for {context!r}", expert).tolist())
 
 
-def _add_branch(builder: Any, source: int, scores: int, column: int, expert: Any) -> None:
-    is_model = isinstance(expert, Model)
-    native.builder_select(builder, source if is_model else scores)
-    native.add_route(builder, scores, column)
-    if is_model:
-        native.add_model(builder, expert.handle, False)
-    else:  # the softmax of one number is a certainty
-        native.add_select(builder, [column])
-        native.add_softmax(builder)
+def _branch(wiring: Wiring, rows: int, scores: int, column: int, expert: Any) -> int:
+    if isinstance(expert, Model):
+        return wiring.through(wiring.add(rows, native.add_route, scores, column), expert)
+    chosen = wiring.add(scores, native.add_route, scores, column)
+    # The softmax of one number is a certainty.
+    return wiring.add(wiring.add(chosen, native.add_select, [column]), native.add_softmax)
 
 
 def add_experts(
-    builder: Any, scores: int, contexts: NDArray[Any], experts: Mapping[Any, Any]
+    wiring: Wiring, rows: int, scores: int, contexts: NDArray[Any], experts: Mapping[Any, Any]
 ) -> None:
-    """Gives the current value to the expert of the context that is best in the value `scores`.
+    """Gives the value `rows` to the expert of the context that is best in the value `scores`.
 
     Both must have one row for each window. The result is the output "label".
     """
@@ -53,17 +50,13 @@ def add_experts(
         raise ValueError("the experts' labels must all be text, or all be numbers")
     classes = sorted(every)
 
-    source = native.builder_value(builder)
-    _add_branch(builder, source, scores, 0, experts[names[0]])
-    so_far = answers[0]
+    merged, so_far = _branch(wiring, rows, scores, 0, experts[names[0]]), answers[0]
     for column in range(1, len(names)):
-        merged = native.builder_value(builder)
-        _add_branch(builder, source, scores, column, experts[names[column]])
+        branch = _branch(wiring, rows, scores, column, experts[names[column]])
         pair = answers[column], so_far
         places = [own.index(label) if label in own else -1 for label in classes for own in pair]
-        native.add_merge(builder, merged, places)
-        so_far = classes
-    native.add_output(builder, "label", *labels.encode(np.array(classes)))
+        merged, so_far = wiring.add(branch, native.add_merge, merged, places), classes
+    wiring.deliver("label", merged, classes)
 
 
 def route(selector: Model, experts: Mapping[Any, Any]) -> Model:
@@ -83,14 +76,10 @@ def route(selector: Model, experts: Mapping[Any, Any]) -> Model:
                 f"every model must take rows, here of {selector.width}, and that for {name!r} "
                 "does not; leave out their front end"
             )
-    builder = native.builder_new(selector.width, 0)
-    native.builder_set_dimensions(builder, selector.dimensions)
-    native.add_apart(builder)
-    source = native.builder_value(builder)
-    native.add_model(builder, selector.handle, False)
-    scores = native.builder_value(builder)
-    native.builder_select(builder, source)
-    add_experts(builder, scores, contexts, experts)
-    native.builder_select(builder, scores)
-    native.add_output(builder, "context", *labels.encode(contexts))
-    return Model(native.builder_finish(builder))
+    wiring = Wiring(selector.width, 0)
+    wiring.add(INPUT, native.builder_set_dimensions, selector.dimensions)
+    rows = wiring.add(INPUT, native.add_apart)
+    scores = wiring.through(rows, selector)
+    add_experts(wiring, rows, scores, contexts, experts)
+    wiring.deliver("context", scores, contexts)
+    return wiring.finish(takes_rows=True)

@@ -74,7 +74,7 @@ def _from_answers(
     native.add_model(builder, front_end.handle, False)
     draft = _draft(student, rows, rows.shape[1:], answers.shape[1], softmax=True)
     native.train_network(builder, draft, [], (rows, answers), fit, runtime.context())
-    native.add_output(builder, teacher.output().name, *labels.encode(teacher.classes))
+    labels.add_output(builder, teacher.output().name, teacher.classes)
     return Model(native.builder_finish(builder))
 
 

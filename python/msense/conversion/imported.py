@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msense import _native as native
-from msense import labels as label_coding
+from msense import labels
 from msense.conversion.errors import UnsupportedError
 from msense.conversion.graph import Tensor, laid_out
 from msense.conversion.lowering import lower
@@ -34,21 +34,13 @@ class Imported:
         if len(self.dimensions) <= native.MAX_DIMENSIONS:
             native.builder_set_dimensions(builder, self.dimensions)
         nodes = [laid_out(tensor) for tensor in self.outputs.values()]
-        classes = self.classes
-        if (
-            classes is None
-            and nodes[0].op == "softmax"
-            and nodes[0].args["group"] == nodes[0].width
-        ):
-            classes = np.arange(nodes[0].width)
-        for number, (name, value) in enumerate(
-            zip(self.outputs, lower(builder, nodes), strict=True)
-        ):
+        first, classes = nodes[0], self.classes
+        if classes is None and first.op == "softmax" and first.args["group"] == first.width:
+            classes = np.arange(first.width)
+        for name, value in zip(self.outputs, lower(builder, nodes), strict=True):
             native.builder_select(builder, value)
-            named = number == 0 and classes is not None
-            native.add_output(
-                builder, name, *(label_coding.encode(np.asarray(classes)) if named else ([], 0))
-            )
+            labels.add_output(builder, name, classes)
+            classes = None  # they belong to the first
         return Model(native.builder_finish(builder))
 
 

@@ -11,12 +11,12 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from msense import _native as native
-from msense import labels as label_coding
 from msense.arrays import squeezed
 from msense.augmentation import Augmented
 from msense.conversion.imported import read_network
 from msense.conversion.verification import largest_difference
 from msense.frontends import FrontEnd, Stack
+from msense.labels import add_output
 from msense.model import Model, load
 from msense.steps import steps_of
 
@@ -91,7 +91,7 @@ def _chain(steps: list[Any], labels: Any, dtype: Any) -> Model:
     if labels is None and not isinstance(last, Model) and is_classifier(last):
         labels = last.classes_
     if labels is not None:
-        native.add_output(builder, "label", *label_coding.encode(np.asarray(labels)))
+        add_output(builder, "label", labels)
     return Model(native.builder_finish(builder), takes_rows=not isinstance(steps[0], FrontEnd))
 
 

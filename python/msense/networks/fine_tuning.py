@@ -93,5 +93,5 @@ def fine_tune(
     settings = {"epochs": 20, "anneal": True, "batch_size": 32, "patience": 0} | settings
     config = Descent(**settings).fit_config()
     native.train_network(builder, draft, stages, examples, config, runtime.context())
-    native.add_output(builder, model.output().name, *labels.encode(classes))
+    labels.add_output(builder, model.output().name, classes)
     return Model(native.builder_finish(builder))
