@@ -23,8 +23,9 @@ from sklearn.pipeline import make_pipeline
 import msense
 from msense import _native as native
 from msense import compress, presets
+from msense.building.examples import flat
+from msense.building.parts import classifier_of, front_end_of
 from msense.compress import binarize, cluster, distill, factorize, hash_weights, prune, quantize
-from msense.compress.parts import classifier_of, flat, front_end_of
 from msense.engine import LocalChannel
 
 

@@ -20,7 +20,7 @@ from sklearn.model_selection import GroupKFold, StratifiedShuffleSplit
 import msense
 from msense.applications import ArtefactDetector, OMADClassifier
 from msense.applications.omad import PRUNING
-from msense.compress.parts import classifier_of, front_end_of
+from msense.building.parts import classifier_of, front_end_of
 
 RANDOM, APART = PROTOCOLS = "random split", "people apart"
 

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from msense import _native as native
 from msense import runtime
+from msense.building.examples import labelled
 from msense.settings import configure, parameters, zero_for_none
 
 
@@ -33,7 +34,7 @@ class SelectFeatures(SelectorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         rows, y = validate_data(self, X, y, dtype=np.float32, order="C", ensure_min_samples=2)
         check_classification_targets(y)
-        classes, numbers = np.unique(y, return_inverse=True)
+        _, numbers = np.unique(y, return_inverse=True)
         config = configure(
             native.selection_defaults(),
             significance=self.significance,
@@ -41,9 +42,7 @@ class SelectFeatures(SelectorMixin, BaseEstimator):
             max_features=zero_for_none("max_features", self.max_features),
         )
         kept = np.empty(rows.shape[1], np.float32)
-        native.select_features(
-            (rows, numbers, np.ones(len(classes)), None), config, runtime.context(), kept
-        )
+        native.select_features(labelled(rows, numbers), config, runtime.context(), kept)
         self.support_ = kept.astype(bool)
         return self
 

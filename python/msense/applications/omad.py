@@ -15,7 +15,7 @@ from msense import compress, presets
 from msense.applications.artefacts import ARTEFACT, CLEAN, ArtefactDetector
 from msense.applications.routing import add_experts
 from msense.arrays import as_clips, pack, width_of
-from msense.compress.parts import classifier_of, front_end_of, has
+from msense.building.parts import classifier_of, front_end_of, has
 from msense.model import Model
 from msense.open_world.naming import default_unknown
 from msense.settings import RandomState, choose, parameters, positive, seed_from

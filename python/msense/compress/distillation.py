@@ -7,18 +7,18 @@ import numpy as np
 
 from msense import _native as native
 from msense import labels, runtime
-from msense.compress.parts import (
+from msense.building.drafts import draft
+from msense.building.examples import class_numbers, classes_of, examples_for, flat, run_with_owners
+from msense.building.parts import (
+    chain,
     checked,
-    class_numbers,
     classifier_of,
-    examples_for,
-    fit_config,
-    flat,
+    first_stages,
     front_end_of,
-    run_with_owners,
     with_classifier,
 )
-from msense.layers import Dense, Layer, add_all
+from msense.compress.applying import fit_config
+from msense.layers import Dense, Layer
 from msense.model import Model
 
 Student = Sequence[int | Layer]
@@ -26,26 +26,23 @@ Student = Sequence[int | Layer]
 _LOG_ODDS_AT_THE_MARGIN = 6
 
 
-def _draft(student: Student, rows: Any, shape: Sequence[int], outputs: int, softmax: bool) -> Any:
+def _untrained(
+    student: Student, rows: Any, shape: Sequence[int], outputs: int, softmax: bool
+) -> Any:
     if np.prod(shape) != rows.shape[1]:
         raise ValueError(f"shape must multiply to the {rows.shape[1]} features, not be {shape}")
-    draft = native.builder_new(rows.shape[1], 0)
-    native.train_scale(draft, rows.reshape(-1, shape[-1]), runtime.context())
-    layers = [
-        Dense(int(layer)) if isinstance(layer, int | np.integer) else layer for layer in student
-    ]
-    add_all([*layers, Dense(outputs, "linear")], draft, tuple(shape))
+    layers = [Dense(layer) if isinstance(layer, int | np.integer) else layer for layer in student]
+    builder = draft(layers, rows, tuple(shape), outputs)
     if softmax:
-        native.add_softmax(draft)
-    return native.builder_finish(draft)
+        native.add_softmax(builder)
+    return native.builder_finish(builder)
 
 
 def _with_confidence(classifier: Model) -> Model:
     """An SVM's votes do not say how sure it is, so its margins are taken as log-odds instead."""
     if classifier.stages[-1].kind != "vote":
         return classifier
-    builder = native.builder_new(classifier.width, 0)
-    native.add_part(builder, classifier.handle, 0, len(classifier.stages) - 1)
+    builder = chain(first_stages(classifier, len(classifier.stages) - 1))
     native.add_affine(builder, [[_LOG_ODDS_AT_THE_MARGIN], [0]], native.IDENTITY)
     native.add_couple(builder, classifier.output().width)
     return Model(native.builder_finish(builder))
@@ -53,8 +50,7 @@ def _with_confidence(classifier: Model) -> Model:
 
 def _summarised(teacher: Model) -> Model:
     """The front end of a teacher that scores frame by frame, with one row for each window."""
-    builder = native.builder_new(teacher.width, teacher.rate)
-    native.add_model(builder, front_end_of(teacher).handle, False)
+    builder = chain(front_end_of(teacher))
     native.add_summary(builder)
     return Model(native.builder_finish(builder))
 
@@ -68,12 +64,11 @@ def _from_answers(
     answers = flat(teacher.predict_proba(X))
     fit = fit_config(len(rows), training)
     if y is not None:
-        known = np.eye(answers.shape[1])[class_numbers(teacher, y, len(X))[owners]]
+        known = np.eye(answers.shape[1])[class_numbers(classes_of(teacher), y, len(X))[owners]]
         answers = fit.imitation * answers + (1 - fit.imitation) * known
-    builder = native.builder_new(teacher.width, teacher.rate)
-    native.add_model(builder, front_end.handle, False)
-    draft = _draft(student, rows, rows.shape[1:], answers.shape[1], softmax=True)
-    native.train_network(builder, draft, [], (rows, answers), fit, runtime.context())
+    builder = chain(front_end)
+    network = _untrained(student, rows, rows.shape[1:], answers.shape[1], softmax=True)
+    native.train_network(builder, network, [], (rows, answers), fit, runtime.context())
     labels.add_output(builder, teacher.output().name, teacher.classes)
     return Model(native.builder_finish(builder))
 
@@ -107,7 +102,7 @@ def distill(
     fit.teacher = tutor.handle
     output = classifier.output()
     classifies = output.probabilities or output.classes is not None
-    draft = _draft(student, rows, shape or classifier.dimensions, output.width, classifies)
+    network = _untrained(student, rows, shape or classifier.dimensions, output.width, classifies)
     builder = native.builder_new(rows.shape[1], 0)
-    native.train_network(builder, draft, [], examples, fit, runtime.context())
+    native.train_network(builder, network, [], examples, fit, runtime.context())
     return with_classifier(teacher, Model(native.builder_finish(builder)))

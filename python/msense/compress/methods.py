@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from msense import _native as native
-from msense.compress.parts import WEIGHTED, apply, apply_to_rows, checked, has, rewritten
+from msense.building.parts import WEIGHTED, checked, has, rewritten
+from msense.compress.applying import apply, apply_to_rows, is_svm
 from msense.model import Model
 from msense.settings import choose, configure, whole
 
@@ -41,7 +42,7 @@ def _recode(
     model: Model, X: Any, y: Any, layers: Layers, training: dict[str, Any], **form: Any
 ) -> Model:
     config = configure(native.weights_defaults(), **form)
-    if X is not None and has(checked(model, X), "svm", "vote", "couple"):
+    if X is not None and is_svm(checked(model, X)):
         _refuse_settings("an SVM is not retrained, and", None, [*training])
         X = y = None
     return apply(native.compress_weights, [config], model, X, y, layers, training)

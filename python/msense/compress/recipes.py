@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from msense.building.parts import WEIGHTED, has
 from msense.compress import methods
+from msense.compress.applying import is_svm
 from msense.compress.distillation import distill
-from msense.compress.parts import WEIGHTED, has
 from msense.model import Model
 
 _WIDEST_STUDENT = 256
@@ -19,34 +20,36 @@ class Lessons:
     training: dict[str, Any]
 
     def teach(self, method: Callable[..., Model], model: Model, **amounts: Any) -> Model:
-        retrains = method is distill or not has(model, "svm", "vote", "couple")
+        retrains = method is distill or not is_svm(model)
         return method(model, self.X, self.y, **amounts, **(self.training if retrains else {}))
+
+
+Cut = Callable[[Model, float, Lessons], Model]  # leaves that share of something
 
 
 def _student_units(left: float) -> int:
     return max(round(left * _WIDEST_STUDENT), 1)
 
 
-def _pruning(structure: str) -> Callable[[Model, float, Lessons], Model]:
+def _pruning(structure: str) -> Cut:
     return lambda model, left, lessons: lessons.teach(
         methods.prune, model, structure=structure, sparsity=1 - left
     )
 
 
-def _dropping(structure: str) -> Callable[[Model, float, Lessons], Model]:
+def _dropping(structure: str) -> Cut:
     return lambda model, left, lessons: methods.prune(
         model, lessons.X, structure=structure, sparsity=1 - left
     )
 
 
-def _both(first: str, second: str) -> Callable[[Model, float, Lessons], Model]:
+def _both(first: str, second: str) -> Cut:
     return lambda model, left, lessons: _CUTS[second](
         _CUTS[first](model, left ** (1 / 3), lessons), left ** (2 / 3), lessons
     )
 
 
-# Each leaves a share of something.
-_CUTS: dict[str, Callable[[Model, float, Lessons], Model]] = {
+_CUTS: dict[str, Cut] = {
     **{name: _pruning(name) for name in ("units", "blocks", "weights")},
     **{name: _dropping(name) for name in ("vectors", "components", "trees", "nodes")},
     "units and blocks": _both("units", "blocks"),
@@ -103,7 +106,7 @@ def recipes_for(model: Model) -> list[Recipe]:
         codes |= {cut: ["float32", "8 bits"] for cut in ("trees", "nodes", "nodes and trees")}
     elif has(model, "gmm"):
         codes["components"] = ["float32"]
-    elif has(model, "vote", "couple"):  # a linear SVM, whose one layer is not retrained
+    elif is_svm(model):  # a linear one
         codes[None] += ["float16", "8 bits"]
     elif has(model, *WEIGHTED):
         codes[None] = list(_CODES)

@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.model_selection import GroupShuffleSplit
 
+from msense.building.examples import class_numbers, classes_of, run_with_owners
+from msense.building.parts import checked, front_end_of
+from msense.compress.applying import fit_config
 from msense.compress.budget import Budget
 from msense.compress.candidates import candidates_for
-from msense.compress.parts import checked, class_numbers, fit_config, front_end_of, run_with_owners
 from msense.compress.recipes import Lessons
 from msense.compress.report import Search
 from msense.conversion import convert
@@ -141,7 +143,7 @@ def shrink(
         raise ValueError(f"y must have a label for each of {len(X)} examples, not {y.shape}")
     kept, held, note = _hold_out(len(X), groups, fit_config(0, training).seed)
     source, model = model, _model_from(model, _some(X, kept), y[kept])
-    numbers = class_numbers(model, y, len(X))
+    numbers = class_numbers(classes_of(model), y, len(X))
     lengths = [len(getattr(clip, "samples", clip)) for clip in _some(X, range(len(X)))]
     limits = {"max_bytes": max_bytes, "max_ram": max_ram, "max_latency_ms": max_latency_ms}
     budget = Budget.of(target, _some(X, [np.argmax(lengths)]), **limits)

@@ -13,10 +13,11 @@ from msense import _native as native
 from msense import runtime
 from msense.arrays import Floats, as_clips, as_floats, width_of
 from msense.augmentation import augment_config
+from msense.building.drafts import draft
 from msense.classifiers.base import Classifier, ClassWeight, holds_clips
 from msense.descent import Descent
 from msense.frontends import Stack
-from msense.layers import Dense, Layer, Shape, add_all
+from msense.layers import Dense, Layer, Shape
 from msense.model import Model
 from msense.settings import configure, parameters
 
@@ -39,13 +40,11 @@ class _Network(Descent):
         if self._stacks:
             clips = as_clips(X)
             self.n_features_in_ = width_of(clips[0])
-            self.input_shape_: Shape = (
-                int(np.median([len(clip) for clip in clips])),
-                self.n_features_in_,
-            )
+            length = int(np.median([len(clip) for clip in clips]))
+            self.input_shape_: Shape = length, self.n_features_in_
             if isinstance(clips, np.ndarray):  # stacked already, and a copy may be large
                 return clips.reshape(len(clips), -1)
-            return Stack(self.input_shape_[0]).transform(clips)
+            return Stack(length).transform(clips)
         tensors = validate_data(self, X, dtype=np.float32, order="C", allow_nd=True)
         self.input_shape_ = tensors.shape[1:]
         return as_floats(tensors.reshape(len(tensors), -1), "X")
@@ -59,21 +58,15 @@ class _Network(Descent):
         return builder
 
     def _fit_layers(self, builder: Any, examples: Any, outputs: int, context: Any) -> None:
-        rows, channels = examples[0], self.input_shape_[-1]
-        draft = native.builder_new(rows.shape[1], 0)
-        if self.standardize:
-            native.train_scale(draft, rows.reshape(-1, channels), context)
-        add_all([*self.layers, Dense(outputs, "linear")], draft, self.input_shape_)
+        rows = examples[0]
+        network = native.builder_finish(
+            draft(self.layers, rows, self.input_shape_, outputs, self.standardize)
+        )
         config = self.fit_config()
         if self.augment:
-            configure(
-                config,
-                augment=augment_config(**self.augment),
-                channels=rows.shape[1] // self.input_shape_[0],
-            )
-        self.n_iter_ = native.train_network(
-            builder, native.builder_finish(draft), [], examples, config, context
-        )
+            channels = rows.shape[1] // self.input_shape_[0]
+            configure(config, augment=augment_config(**self.augment), channels=channels)
+        self.n_iter_ = native.train_network(builder, network, [], examples, config, context)
 
     def _outputs(self, X: Any) -> Floats:
         check_is_fitted(self, "model_")

@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from msense import _native as native
 from msense import labels, runtime
+from msense.building.examples import class_numbers, classes_of, is_regression, labelled
+from msense.building.parts import chain, checked, first_stages, picked, stages_of
 from msense.descent import Descent
 from msense.model import Model
 
 _TRAINABLE = ("dense", "conv", "recurrent")
+_DEFAULTS = {"epochs": 20, "anneal": True, "batch_size": 32, "patience": 0}
 
 
 def _front_end_size(model: Model, first_layer: int) -> int:
@@ -22,25 +24,7 @@ def _front_end_size(model: Model, first_layer: int) -> int:
     return cut
 
 
-def _frozen_stages(frozen: int | Sequence[int], layers: list[int]) -> list[int]:
-    try:
-        return (
-            layers[:frozen]
-            if isinstance(frozen, int | np.integer)
-            else [layers[number] for number in frozen]
-        )
-    except IndexError:
-        raise ValueError(f"frozen: the model has only {len(layers)} layers with weights") from None
-
-
-def _classes_for(model: Model, y: NDArray[Any]) -> tuple[NDArray[Any], bool]:
-    """The classes to learn, and whether they need a new last layer."""
-    known = np.arange(model.output().width) if model.classes is None else model.classes
-    found = np.unique(y)
-    return (known, False) if set(found.tolist()) <= set(known.tolist()) else (found, True)
-
-
-def _draft(model: Model, cut: int, width: int, head: int | None, classes: int) -> Any:
+def _network(model: Model, cut: int, width: int, head: int | None, classes: int) -> Any:
     """The network, with an untrained dense layer and a softmax in place of the stage `head` on."""
     builder = native.builder_new(width, 0)
     native.add_part(builder, model.handle, cut, len(model.stages) if head is None else head)
@@ -65,33 +49,28 @@ def fine_tune(
             how many from the start. -1 leaves only the last to learn.
         settings: those of `Descent`; by default, 20 annealed epochs in batches of 32.
     """
-    layers = [index for index, stage in enumerate(model.stages) if stage.kind in _TRAINABLE]
+    layers = stages_of(checked(model), *_TRAINABLE)
     if not layers or len(model.outputs) > 1:
         raise ValueError("fine-tuning needs a float network with one output")
     cut = _front_end_size(model, layers[0])
-    builder = native.builder_new(model.width, model.rate)
-    native.add_part(builder, model.handle, 0, cut)
-    rows = Model(native.builder_finish(builder), takes_rows=model.takes_rows).run(X)
-    y = np.asarray(y)
+    front_end = first_stages(model, cut)
+    rows, y = front_end.run(X), np.asarray(y)
     if rows.ndim != 2 or len(rows) != len(y):
         raise ValueError(f"X must give one row for each of the {len(y)} elements of y")
 
     classes, head = None, None
     examples: tuple[Any, ...] = (rows, y)
-    if model.classes is not None or y.dtype.kind != "f":
-        classes, is_new = _classes_for(model, y)
-        head = layers[-1] if is_new else None
-        order = np.argsort(classes)
-        examples = (
-            rows,
-            order[np.searchsorted(classes, y, sorter=order)],
-            np.ones(len(classes)),
-            None,
-        )
-    draft = _draft(model, cut, rows.shape[1], head, 0 if classes is None else len(classes))
-    stages = [stage - cut for stage in _frozen_stages(frozen, layers) if stage != head]
-    settings = {"epochs": 20, "anneal": True, "batch_size": 32, "patience": 0} | settings
-    config = Descent(**settings).fit_config()
-    native.train_network(builder, draft, stages, examples, config, runtime.context())
+    if not is_regression(model, y):
+        classes, y = classes_of(model), y.ravel()
+        if not set(y.tolist()) <= set(classes.tolist()):
+            classes, head = np.unique(y), layers[-1]
+        examples = labelled(rows, class_numbers(classes, y, len(rows)), len(classes))
+    network = _network(model, cut, rows.shape[1], head, 0 if classes is None else len(classes))
+    if isinstance(frozen, int | np.integer):
+        frozen = range(len(layers))[:frozen]
+    stages = [stage - cut for stage in picked("frozen", frozen, layers) if stage != head]
+    config = Descent(**_DEFAULTS | settings).fit_config()
+    builder = chain(front_end)
+    native.train_network(builder, network, stages, examples, config, runtime.context())
     labels.add_output(builder, model.output().name, classes)
     return Model(native.builder_finish(builder))

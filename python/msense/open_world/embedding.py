@@ -8,29 +8,12 @@ from numpy.typing import NDArray
 from msense import _native as native
 from msense import runtime
 from msense.arrays import Floats
+from msense.building.examples import labelled
+from msense.building.parts import chain, first_stages
 from msense.model import Model
 
 # Twice the longest length then adds 0.04 to a cosine distance, and ten times adds 0.42.
 _LENGTH_WEIGHT = 0.4
-
-
-def examples_of(rows: Floats, numbers: NDArray[Any]) -> tuple[Any, ...]:
-    """As the bindings take them."""
-    return rows, numbers, np.ones(numbers.max() + 1), None
-
-
-def first_stages(model: Model, count: int) -> Model:
-    builder = native.builder_new(model.width, model.rate)
-    native.add_part(builder, model.handle, 0, count)
-    return Model(native.builder_finish(builder), takes_rows=model.takes_rows)
-
-
-def chain(*models: Model) -> Any:
-    """A builder that has the stages of each in turn."""
-    builder = native.builder_new(models[0].width, models[0].rate)
-    for model in models:
-        native.add_model(builder, model.handle, False)
-    return builder
 
 
 def hidden_layer(network: Model) -> Model:
@@ -41,22 +24,23 @@ def hidden_layer(network: Model) -> Model:
     return first_stages(network, inputs[-1])
 
 
-def whitening(rows: Floats, numbers: NDArray[Any], config: Any) -> Model:
-    builder = native.builder_new(rows.shape[1], 0)
-    native.train_whitening(builder, examples_of(rows, numbers), config, runtime.context())
+def _scaler(add_stage: Any, width: int, *arguments: Any) -> Model:
+    builder = native.builder_new(width, 0)
+    add_stage(builder, *arguments)
     return Model(native.builder_finish(builder))
+
+
+def whitening(rows: Floats, numbers: NDArray[Any], config: Any) -> Model:
+    examples = labelled(rows, numbers)
+    return _scaler(native.train_whitening, rows.shape[1], examples, config, runtime.context())
 
 
 def standardizing(rows: Floats) -> Model:
-    builder = native.builder_new(rows.shape[1], 0)
-    native.train_scale(builder, rows, runtime.context())
-    return Model(native.builder_finish(builder))
+    return _scaler(native.train_scale, rows.shape[1], rows, runtime.context())
 
 
 def shifting(origin: Floats) -> Model:
-    builder = native.builder_new(len(origin), 0)
-    native.add_scale(builder, origin[np.newaxis], np.ones((1, len(origin))))
-    return Model(native.builder_finish(builder))
+    return _scaler(native.add_scale, len(origin), [origin], [np.ones_like(origin)])
 
 
 def with_excess_length(scaler: Model, rows: Floats) -> Model:

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from msense import _native as native
 from msense import runtime
 from msense.arrays import Floats
+from msense.building.examples import labelled
+from msense.building.parts import chain
 from msense.labels import decode
 from msense.model import Model
 from msense.open_world.clusters import Numbers
-from msense.open_world.embedding import chain, examples_of
 from msense.settings import positive
 
 _VERDICT = np.dtype([("label", np.int32), ("novelty", np.float32)])
@@ -109,7 +110,7 @@ class Learner:
         return Vectors(rows, *(np.array([fact[i] for fact in facts]) for i in range(4)))
 
     def teach(self, rows: Floats, numbers: NDArray[Any], names: list[str]) -> None:
-        self._change(native.learner_teach, examples_of(rows, numbers), names, runtime.context())
+        self._change(native.learner_teach, labelled(rows, numbers), names, runtime.context())
 
     def set_thresholds(self, rejecting: float, familiar: float) -> None:
         self._change(native.learner_set_thresholds, rejecting, familiar)

@@ -14,10 +14,12 @@ from sklearn.base import clone
 from msense import _native as native
 from msense import runtime
 from msense.arrays import Floats
+from msense.building.examples import labelled
+from msense.building.parts import chain, first_stages
 from msense.labels import decode
 from msense.model import Model
 from msense.open_world.clusters import Numbers, find_clusters, herd
-from msense.open_world.embedding import chain, examples_of, first_stages, hidden_layer
+from msense.open_world.embedding import hidden_layer
 from msense.open_world.learner import Learner
 from msense.open_world.tails import rejection_threshold
 
@@ -94,7 +96,7 @@ class Retraining:
         activations = first_stages(network, len(network.stages) - 1)
         builder = chain(activations)
         if self._openmax:
-            examples = examples_of(activations.run(rows), numbers)
+            examples = labelled(activations.run(rows), numbers)
             native.train_openmax(builder, examples, *self._openmax, runtime.context())
         else:
             native.add_softmax_over(builder, len(self._rows), native.LOG_SOFTMAX)

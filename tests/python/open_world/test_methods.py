@@ -9,6 +9,7 @@ from scipy.stats import weibull_min
 
 import msense
 from msense import OpenWorldClassifier
+from msense.building.parts import first_stages
 from msense.open_world import hidden_layer
 
 
@@ -109,7 +110,7 @@ def test_the_threshold_and_openmax(overlapping, rng):
     plain = OpenWorldClassifier("threshold", network=network).fit(X, y)
     openmax = OpenWorldClassifier("openmax", network=network, tail=10, ranks=2).fit(X, y)
     trained = network.fit(plain.embedding_.run(X[np.argsort(y, kind="stable")]), np.sort(y)).model_
-    activations = msense.open_world.embedding.first_stages(trained, len(trained.stages) - 1)
+    activations = first_stages(trained, len(trained.stages) - 1)
     own, new = (activations.run(plain.embedding_.run(rows)).astype(float) for rows in (X, probes))
     np.testing.assert_allclose(plain.unknown_score(probes), -log_softmax(new, 1).max(1), atol=1e-5)
 

@@ -1,0 +1,1 @@
+"""Putting models together and taking them apart, for the packages that train and compress."""
