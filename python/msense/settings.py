@@ -1,6 +1,6 @@
 """Filling the C library's configs from keyword arguments, with errors that name them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar, dataclass_transform
 
@@ -28,10 +28,14 @@ def configure(config: T, **settings: Any) -> T:
     return config
 
 
+def one_of(name: str, value: Any, names: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in names:
+        raise ValueError(f"{name} must be one of {', '.join(names)}, not {value!r}")
+    return value
+
+
 def choose(name: str, value: Any, choices: Mapping[str, T]) -> T:
-    if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
-    return choices[value]
+    return choices[one_of(name, value, choices)]
 
 
 def positive(name: str, value: Any) -> float:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from msense.descent import ACTIVATIONS
 from msense.layers import AveragePool, BatchNorm, Conv2D, Dropout, Layer, MaxPool, Reshape
-from msense.settings import choose, whole
+from msense.settings import one_of, whole
 
 Image = tuple[int, int, int]  # height, width, channels
 
@@ -50,7 +50,7 @@ class Design:
             if len(choices) != len(_GROWTH):
                 raise ValueError(f"{name} must be one name, or one for each of three blocks")
             for choice in choices:
-                choose(name, choice, dict.fromkeys(known))
+                one_of(name, choice, known)
             object.__setattr__(self, name, choices)
 
     def _images(self, shape: Sequence[int]) -> Iterator[Image]:

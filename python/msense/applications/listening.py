@@ -14,7 +14,7 @@ from msense.applications.recordings import by_label, sound_clips
 from msense.arrays import Floats
 from msense.data import Dataset
 from msense.model import Model
-from msense.settings import choose, positive, samples_in
+from msense.settings import one_of, positive, samples_in
 from msense.study.features import robust_summary
 from msense.wiring import INPUT, Wiring
 
@@ -143,7 +143,7 @@ def listener(
     possible = [name for name in APPLICATIONS if name != "emotion" or emotions is not None]
     wanted = possible if applications is None else list(applications)
     for name in wanted:
-        choose("applications", name, dict.fromkeys(possible))
+        one_of("applications", name, possible)
     if classifier is None:
         classifier = msense.DNNClassifier(random_state=seed)
     given = {"speakers": speakers, "sounds": sounds, "emotions": emotions}

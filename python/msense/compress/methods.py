@@ -15,7 +15,7 @@ from msense import _native as native
 from msense.building.parts import WEIGHTED, checked, has, rewritten
 from msense.compress.applying import apply, apply_to_rows, is_svm
 from msense.model import Model
-from msense.settings import choose, configure, whole
+from msense.settings import choose, configure, one_of, whole
 
 Layers = Sequence[int] | None
 
@@ -79,7 +79,7 @@ def prune(
             retraining, once in so many steps. An end of 0 removes all at once.
     """
     names = _structures_of(checked(model, X), X is not None)
-    structure = choose("structure", structure or names[0], {name: name for name in names})
+    structure = one_of("structure", structure or names[0], names)
     left = 1 - _share("sparsity", sparsity)
     if structure in _STRUCTURES:
         schedule = {"begin": begin, "end": end, "interval": interval}

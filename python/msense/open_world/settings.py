@@ -14,7 +14,7 @@ from msense.open_world import embedding, naming
 from msense.open_world.clusters import METRICS
 from msense.open_world.learner import Learner
 from msense.open_world.retraining import FixedRepresentation, Retraining
-from msense.settings import choose, configure, parameters, positive, whole, zero_for_none
+from msense.settings import choose, configure, one_of, parameters, positive, whole, zero_for_none
 
 # With fewer features, directions alone tell too little apart.
 _LEAST_FOR_POLAR = 64
@@ -97,7 +97,7 @@ class OpenWorldSettings:
         return scaler, learner
 
     def _scaler(self, rows: Floats, numbers: NDArray[Any], metric: int) -> Model:
-        scaling = choose("scaling", self.scaling, {s: s for s in ("whiten", "standardize", "none")})
+        scaling = one_of("scaling", self.scaling, ("whiten", "standardize", "none"))
         if scaling == "whiten":
             config = configure(
                 native.whitening_defaults(),
@@ -116,7 +116,7 @@ class OpenWorldSettings:
     def _learner(
         self, width: int, metric: int, classes: NDArray[Any], contrast: float | None
     ) -> Learner | Retraining:
-        method = choose("method", self.method, {m: m for m in ("evm", "openmax", "threshold")})
+        method = one_of("method", self.method, ("evm", "openmax", "threshold"))
         label_type = naming.type_of(classes)
         unknown = (
             naming.default_unknown(classes) if self.unknown_label is None else self.unknown_label

@@ -9,8 +9,8 @@ from msense.planning.apps import App, Work
 from msense.planning.plans import LinkLike, Plan, as_link, check_busy, check_period
 from msense.planning.setting import Setting
 from msense.planning.timing import time_on
-from msense.settings import choose
-from msense.targets.device import CLOUD, Device, read_device
+from msense.settings import one_of
+from msense.targets.device import Device, read_device
 
 AppLike = Model | App
 
@@ -50,9 +50,8 @@ def plan(
     named = _named(apps)
     device = device if isinstance(device, Device) else read_device(device)
     radio = as_link(device.link if link == "default" else link)
-    home = next(iter(device.sites)) if home is None else home
-    choose("home", home, device.sites)
-    shares = check_busy(busy or {}, [*device.sites, CLOUD])
+    home = next(iter(device.sites)) if home is None else one_of("home", home, device.sites)
+    shares = check_busy(busy or {}, device)
     period = check_period(period)
 
     works = {}

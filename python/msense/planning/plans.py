@@ -11,17 +11,15 @@ from msense.files import PathLike
 from msense.model import Model
 from msense.offloading.placed import PlacedModel, dealt
 from msense.planning import routing
-from msense.planning.routing import Outcome, Route, Routes
+from msense.planning.routing import Outcome, Routes
 from msense.planning.setting import Setting
-from msense.settings import choose, positive
+from msense.settings import one_of, positive
 from msense.targets import TargetLike
-from msense.targets.device import CLOUD, Link, read_link
+from msense.targets.device import CLOUD, Device, Link, read_link
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
-
-__all__ = ["Plan", "Route", "as_link", "check_busy", "check_period"]
 
 LinkLike = Link | PathLike | None
 _UNCHANGED: Any = object()
@@ -31,9 +29,9 @@ def as_link(link: LinkLike) -> Link | None:
     return link if link is None or isinstance(link, Link) else read_link(link)
 
 
-def check_busy(busy: Mapping[str, float], sites: list[str]) -> dict[str, float]:
+def check_busy(busy: Mapping[str, float], device: Device) -> dict[str, float]:
     for site, share in busy.items():
-        choose("a site in busy", site, dict.fromkeys(sites))
+        one_of("a site in busy", site, [*device.sites, CLOUD])
         if not isinstance(share, int | float) or not 0 <= share <= 1:
             raise ValueError(f"busy[{site!r}] must be from 0 to 1, not {share!r}")
     return dict(busy)
@@ -166,7 +164,7 @@ class Plan:
         setting = self.setting
         changed = {**setting.intervals, **(intervals or {})}
         for app in changed:
-            choose("an app in intervals", app, setting.works)
+            one_of("an app in intervals", app, setting.works)
         running = {
             app: positive(f"{app}'s interval", s) for app, s in changed.items() if s is not None
         }
@@ -177,9 +175,7 @@ class Plan:
                 setting,
                 link=setting.link if link is _UNCHANGED else as_link(link),
                 intervals=running,
-                busy=check_busy(
-                    setting.busy if busy is None else busy, [*setting.device.sites, CLOUD]
-                ),
+                busy=setting.busy if busy is None else check_busy(busy, setting.device),
                 period=setting.period if period is _UNCHANGED else check_period(period),
             )
         )
@@ -187,8 +183,7 @@ class Plan:
     def _running(self, app: str | None) -> str:
         """One app need not be named."""
         name = next(iter(self.routes)) if app is None and len(self.routes) == 1 else app
-        choose("app", name, self.routes)
-        return str(name)
+        return one_of("app", name, self.routes)
 
     def reroute(
         self,
@@ -228,7 +223,7 @@ class Plan:
         setting, name = self.setting, self._running(app)
         routes = self.routes[name]
         for site in targets or {}:
-            choose("a site in targets", site, dict.fromkeys([*setting.device.sites, CLOUD]))
+            one_of("a site in targets", site, [*setting.device.sites, CLOUD])
         chosen = {**{n: site.target for n, site in setting.device.sites.items()}, **(targets or {})}
         if CLOUD not in chosen and any(CLOUD in route.sites for route in routes):
             raise ValueError(

@@ -11,7 +11,7 @@ import numpy as np
 from msense.offloading.placed import after_windows, for_each_stage
 from msense.planning.setting import Setting
 from msense.planning.solvers import Problem, Workload
-from msense.settings import choose, positive
+from msense.settings import one_of, positive
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def by_hand(
     model, shares = setting.works[app].model, defaultdict[tuple[str, ...], float](float)
     for placement, weight in zip(placements, weights, strict=True):
         for site in placement.values():
-            choose("a site in placements", site, dict.fromkeys(setting.names))
+            one_of("a site in placements", site, setting.names)
         sites = tuple(for_each_stage(model, "placements", placement, setting.home))
         if weight != 0:
             shares[sites] += positive("weights", weight)

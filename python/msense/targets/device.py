@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from msense import _native as native
 from msense.files import PathLike
-from msense.settings import choose, configure
+from msense.settings import choose, configure, one_of
 from msense.targets import figures
 from msense.targets.figures import ABOVE_ZERO, from_table
 
@@ -85,7 +85,7 @@ class Device:
             if site.via and site.via not in list(self.sites)[:number]:
                 raise ValueError(f"[sites.{name}]: via must be an earlier site, not {site.via!r}")
         if self.link_via:
-            choose("link_via", self.link_via, self.sites)
+            one_of("link_via", self.link_via, self.sites)
 
     def with_site(self, name: str, **changes: Any) -> Self:
         """A copy in which a site has other figures, such as `rates` from `fit_rates`."""
