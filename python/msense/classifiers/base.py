@@ -1,4 +1,4 @@
-"""What all classifiers share: checking data, and holding the model that training gave."""
+"""What all classifiers share: fitting, and running the model that training gave."""
 
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
@@ -10,22 +10,15 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import column_or_1d
 from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from msense import _native as native
 from msense import labels, runtime
 from msense.arrays import Ends, Floats
+from msense.classifiers.checks import checked_rows, checked_targets, holds_clips, numbered_classes
 from msense.model import Model
 
 ClassWeight = Mapping[Any, float] | str | None
-
-
-def holds_clips(X: Any) -> bool:
-    """Whether each element of X is a matrix of frames, and not one row."""
-    if isinstance(X, np.ndarray) and X.dtype != object:
-        return X.ndim == 3
-    return isinstance(X, list | tuple | np.ndarray) and len(X) > 0 and np.ndim(X[0]) == 2
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -55,16 +48,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         rows, ends = self._rows(X)
-        if y is None:
-            raise ValueError("fit requires y to be passed, but the target y is None")
-        y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
-        check_classification_targets(y)
-        count = len(rows if ends is None else ends)
-        if len(y) != count:
-            raise ValueError(f"X and y have inconsistent numbers of samples: {count} and {len(y)}")
-        classes, numbers = np.unique(y, return_inverse=True)
-        if len(classes) < 2:
-            raise ValueError(f"y must have at least two classes, and has 1 class: {classes[0]}")
+        y = column_or_1d(checked_targets(y, len(rows if ends is None else ends)), warn=True)
+        classes, numbers = numbered_classes(y)
         texts, label_type = labels.encode(classes)
         weights = compute_class_weight(self.class_weight, classes=classes, y=y)
 
@@ -77,22 +62,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return self
 
     def _scores(self, X: Any) -> Floats:
-        # scikit-learn's checks take a hundred times longer than one row does, so plain arrays go
-        # straight to the library, which makes the same ones.
-        plain = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind == "f" and len(X) > 0
-        if not (plain and X.shape[1] == vars(self).get("n_features_in_") and self._unnamed()):
-            check_is_fitted(self, "model_")
-            X = validate_data(self, X, dtype=np.float32, order="C", reset=False)
-        return self._run(X)
+        return self._run(checked_rows(self, X, "model_"))
 
     def _run(self, X: Any) -> Floats:
         if vars(self).get("n_jobs") is None:  # a `with` block costs as much as a small row
             return self.model_.run(X)
         with self._threads():
             return self.model_.run(X)
-
-    def _unnamed(self) -> bool:
-        return "model_" in vars(self) and "feature_names_in_" not in vars(self)
 
     def predict(self, X: Any) -> NDArray[Any]:
         best = self._scores(X).argmax(axis=1)

@@ -5,7 +5,8 @@ import numpy as np
 
 from msense import _native as native
 from msense.arrays import Ends, Floats, as_clips, width_of
-from msense.classifiers.base import Classifier, ClassWeight, holds_clips
+from msense.classifiers.base import Classifier, ClassWeight
+from msense.classifiers.checks import holds_clips
 from msense.model import ClipError
 from msense.settings import RandomState, choose, configure, parameters, seed_from, zero_for_none
 

@@ -7,14 +7,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from msense import _native as native
 from msense import runtime
 from msense.arrays import Floats, as_clips, as_floats, width_of
 from msense.augmentation import augment_config
 from msense.building.drafts import draft
-from msense.classifiers.base import Classifier, ClassWeight, holds_clips
+from msense.classifiers.base import Classifier, ClassWeight
+from msense.classifiers.checks import checked_targets, holds_clips
 from msense.descent import Descent
 from msense.frontends import Stack
 from msense.layers import Dense, Layer, Shape
@@ -107,15 +108,9 @@ class NetworkRegressor(_Network, RegressorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         rows = self._tensors(X)
-        if y is None:
-            raise ValueError("fit requires y to be passed, but the target y is None")
-        targets = check_array(y, ensure_2d=False, dtype=float, input_name="y")
+        targets = checked_targets(y, len(rows), float)
         self._target_shape = targets.shape[1:]
         targets = targets.reshape(len(targets), -1)
-        if len(targets) != len(rows):
-            raise ValueError(
-                f"X and y have inconsistent numbers of samples: {len(rows)} and {len(targets)}"
-            )
         means, deviations = targets.mean(axis=0), targets.std(axis=0)
         standardized = (targets - means) / np.where(deviations > 0, deviations, 1)
 

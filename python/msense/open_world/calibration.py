@@ -9,7 +9,6 @@ from sklearn.model_selection import GroupKFold
 
 from msense import _native as native
 from msense.arrays import Floats
-from msense.open_world.clusters import find_clusters
 from msense.open_world.learner import Learner
 
 _MOST_FOLDS = 8
@@ -32,9 +31,8 @@ def _folds(numbers: NDArray[Any], groups: Any) -> NDArray[Any]:
     count = len(np.unique(groups))
     if count < 2:
         raise ValueError("groups must have at least two, so that one can be held out")
-    for fold, (_, held) in enumerate(
-        GroupKFold(min(count, _MOST_FOLDS)).split(numbers, None, groups)
-    ):
+    splitter = GroupKFold(min(count, _MOST_FOLDS))
+    for fold, (_, held) in enumerate(splitter.split(numbers, None, groups)):
         folds[held] = fold
     return folds
 
@@ -62,15 +60,14 @@ def contrasts(
 ) -> Iterator[float]:
     """For each large cluster in one wearer's rows of one class: how many times as novel it is as
     the least novel one there. It is 1 where people do an activity in one way."""
-    info = learner.info
+    info = learner.info  # which the config points into
     config = info.config
-    limits = config.link * info.margin, config.radius * info.margin
     power = 2 if config.metric == native.EUCLIDEAN else 1  # a learner compares squares
     for wearer, number in sorted(set(zip(wearers.tolist(), numbers.tolist(), strict=True))):
         own = rows[(wearers == wearer) & (numbers == number)][: config.queue]
         if len(own) < config.min_cluster:
             continue
-        clusters = find_clusters(own, config.metric, *limits)
+        clusters = learner.clusters_in(own)
         sizes = np.bincount(clusters + 1)[1:]
         counted = np.flatnonzero(2 * sizes >= config.min_cluster)
         if len(counted) > 0:

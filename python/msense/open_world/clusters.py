@@ -14,7 +14,7 @@ METRICS = {"cosine": native.COSINE, "euclidean": native.EUCLIDEAN}
 Numbers = NDArray[np.int32]
 
 
-def as_rows(X: Any) -> Floats:
+def _as_rows(X: Any) -> Floats:
     rows = as_floats(X, "X")
     if rows.ndim != 2:
         raise ValueError(f"X must be rows x features, not {rows.shape}")
@@ -27,22 +27,15 @@ def finch(X: Any, metric: str = "cosine") -> Numbers:
     Each row is linked to its nearest neighbour, and that is repeated on the clusters' means until
     only one cluster would be left. Neighbours are exact, and memory is linear in the rows.
     """
-    rows = as_rows(X)
+    rows = _as_rows(X)
     numbers = np.empty((len(rows).bit_length(), len(rows)), np.int32)
     levels = native.finch(rows, choose("metric", metric, METRICS), runtime.context(), numbers)
     return numbers[:levels]
 
 
-def find_clusters(rows: Floats, metric: int, link: float, radius: float) -> Numbers:
-    """As a learner does, with both limits as squared distances. -1 is no cluster."""
-    numbers = np.empty(len(rows), np.int32)
-    native.find_clusters(rows, metric, link, radius, runtime.context(), numbers)
-    return numbers
-
-
 def herd(X: Any, count: int) -> Numbers:
     """The indices of `count` exemplars, each of which keeps their mean direction nearest to X's."""
-    rows = as_rows(X)
+    rows = _as_rows(X)
     numbers = np.empty(min(whole("count", count), len(rows)), np.int32)
     native.herd(rows, runtime.context(), numbers)
     return numbers

@@ -9,6 +9,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from msense.arrays import Floats
+from msense.classifiers.checks import checked_rows, numbered_classes
 from msense.files import PathLike
 from msense.model import Model
 from msense.open_world import naming, storage
@@ -41,10 +42,7 @@ class OpenWorldClassifier(OpenWorldSettings, ClassifierMixin, BaseEstimator):
 
     def _fit(self, X: Any, y: Any, groups: Any) -> Self:
         rows, y = validate_data(self, X, y, dtype=np.float32, order="C")
-        check_classification_targets(y)
-        classes, numbers = np.unique(y, return_inverse=True)
-        if len(classes) < 2:
-            raise ValueError(f"y must have at least two classes, and has 1 class: {classes[0]}")
+        classes, numbers = numbered_classes(y)
         rate, _ = self._rates()
 
         scores, seen = [], []
@@ -93,16 +91,7 @@ class OpenWorldClassifier(OpenWorldSettings, ClassifierMixin, BaseEstimator):
         return self._learning.threshold
 
     def _rows(self, X: Any) -> Any:
-        """Plain arrays go straight to the library, which makes scikit-learn's checks faster."""
-        plain = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind == "f" and len(X) > 0
-        if (
-            plain
-            and X.shape[1] == vars(self).get("n_features_in_")
-            and "feature_names_in_" not in vars(self)
-        ):
-            return X
-        check_is_fitted(self, "learner_")
-        return validate_data(self, X, dtype=np.float32, order="C", reset=False)
+        return checked_rows(self, X, "learner_")
 
     def _embed(self, X: Any) -> Floats:
         rows = self._rows(X)
@@ -132,7 +121,7 @@ class OpenWorldClassifier(OpenWorldSettings, ClassifierMixin, BaseEstimator):
             self._learning.learn()
         found = self._learning.discover()
         if learn:
-            self.learner_.learn()
+            self._learning.learn()
         return self.classes_[-found:] if found else self.classes_[:0]
 
     def partial_fit(self, X: Any, y: Any = None, classes: Any = None, groups: Any = None) -> Self:

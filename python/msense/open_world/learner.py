@@ -126,6 +126,14 @@ class Learner:
     def observe(self, rows: Floats, wearers: NDArray[np.uint32]) -> Numbers:
         return self._judge(native.learner_observe_pooled, rows, wearers)["label"]
 
+    def clusters_in(self, rows: Floats) -> Numbers:
+        """The cluster of each row, as `discover` would find them. -1 is no cluster."""
+        info, numbers = self.info, np.empty(len(rows), np.int32)
+        config = info.config
+        limits = config.link * info.margin, config.radius * info.margin
+        native.find_clusters(rows, config.metric, *limits, runtime.context(), numbers)
+        return numbers
+
     def discover(self) -> int:
         return int(self._change(native.learner_discover))
 

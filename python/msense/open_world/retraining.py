@@ -18,7 +18,7 @@ from msense.building.examples import labelled
 from msense.building.parts import chain, first_stages
 from msense.labels import decode
 from msense.model import Model
-from msense.open_world.clusters import Numbers, find_clusters, herd
+from msense.open_world.clusters import Numbers, herd
 from msense.open_world.embedding import hidden_layer
 from msense.open_world.learner import Learner
 from msense.open_world.tails import rejection_threshold
@@ -136,13 +136,12 @@ class Retraining:
 
     def discover(self) -> int:
         info = self._clusterer.info
-        config = info.config
-        if len(self._queue) < config.min_cluster:
+        least = info.config.min_cluster
+        if len(self._queue) < least:
             return 0
         rows = np.stack(self._queue)
-        limits = config.link * info.margin, config.radius * info.margin
-        clusters = find_clusters(rows, config.metric, *limits)
-        large = np.flatnonzero(np.bincount(clusters + 1)[1:] >= config.min_cluster)
+        clusters = self._clusterer.clusters_in(rows)
+        large = np.flatnonzero(np.bincount(clusters + 1)[1:] >= least)
         members = [rows[clusters == cluster] for cluster in large]
         novel = [m for m in members if self.novelty(m.mean(axis=0)[np.newaxis]) > self._queuing]
         free = (
