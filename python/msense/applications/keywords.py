@@ -4,68 +4,17 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import clone
 
 import msense
 from msense import _native as native
 from msense import presets
+from msense.applications.keyword_windows import FILLER, FRAME_RATE, training_windows
 from msense.applications.recordings import sound_clips
-from msense.arrays import Floats
 from msense.data import Dataset
 from msense.model import Model
 from msense.settings import positive, samples_in, whole
 from msense.wiring import INPUT, Wiring
-
-_FILLER = 0  # words are numbered from 1
-_FRAME_RATE = 50
-_LONGEST_PAUSE_SECONDS = 0.4
-_CLIPS_AT_ONCE = 256
-# As shares of a window: a word this near to its middle is in it, and one this far from it is not.
-_NEAR, _FAR = 0.15, 0.55
-
-
-def _middle(clip: Floats) -> float:
-    """The sample around which the clip's energy lies."""
-    energy = np.square(clip - clip.mean(), dtype=float) + 1e-20
-    return float(np.average(np.arange(len(clip)), weights=energy))
-
-
-def _windows_of_stream(
-    clips: list[Floats], words: NDArray[Any], front: Any, length: int, rng: np.random.Generator
-) -> tuple[Floats, NDArray[Any]]:
-    """Plays the clips in turn. Cuts a window around each word, and others at random in between."""
-    frame = int(front.rate // _FRAME_RATE)  # a hop is the whole samples that fit
-    edge = np.zeros(length * frame, np.float32)
-    pauses = (rng.uniform(0, _LONGEST_PAUSE_SECONDS, len(clips)) * front.rate).astype(int)
-    parts = [np.pad(clip, (0, pause)) for clip, pause in zip(clips, pauses, strict=True)]
-    frames = front(np.concatenate([edge, *parts, edge, edge]))
-    starts = len(edge) + np.cumsum([0, *map(len, parts[:-1])])
-    spoken = np.flatnonzero(words != _FILLER)
-    middles = np.array([starts[i] + _middle(clips[i]) for i in spoken]) / frame
-
-    others = rng.uniform(length / 2, len(frames) - 2 * length, len(frames) // length)
-    others = others[(abs(others[:, None] - middles) > _FAR * length).all(axis=1)]
-    moved = middles + rng.uniform(-_NEAR, _NEAR, len(middles)) * length
-    firsts = (np.concatenate([moved, others]) - length / 2).astype(int)
-    labels = np.concatenate([words[spoken], np.full(len(others), _FILLER)])
-    return frames[firsts[:, None] + np.arange(length)], labels
-
-
-def _examples(
-    clips: list[Floats], words: NDArray[Any], front: Any, length: int, copies: int, seed: int
-) -> tuple[Floats, NDArray[Any]]:
-    rng = np.random.default_rng(seed)
-    changes = msense.Augmented(front, snr_db=(10, 40), gain_db=10, stretch=0.15, random_state=seed)
-    cut = []
-    for copy in range(1 + copies):
-        order = rng.permutation(len(clips))
-        for some in np.array_split(order, -(-len(order) // _CLIPS_AT_ONCE)):
-            played = [clips[i] for i in some]
-            played = changes.vary(played, copy) if copy else played
-            cut.append(_windows_of_stream(played, words[some], front, length, rng))
-    windows, labels = zip(*cut, strict=True)
-    return np.concatenate(windows), np.concatenate(labels)
 
 
 def _add_level(builder: Any) -> None:
@@ -115,20 +64,20 @@ def keyword_spotter(
     if positive("threshold", threshold) > 1:
         raise ValueError(f"threshold must be at most 1, not {threshold}")
     # Frames overlap, so a clip of just one window holds one fewer than it has hops.
-    length = max(samples_in("window", window, _FRAME_RATE) - 1, 1)
-    step = samples_in("hop", hop, _FRAME_RATE)
+    length = max(samples_in("window", window, FRAME_RATE) - 1, 1)
+    step = samples_in("hop", hop, FRAME_RATE)
     if span is None:
         span = 1 if max(map(len, said)) > 1 else smoothing
     smoothed, spanned = (
-        samples_in(name, seconds, _FRAME_RATE / step)
+        samples_in(name, seconds, FRAME_RATE / step)
         for name, seconds in (("smoothing", smoothing), ("span", span))
     )
     if classifier is None:
         classifier = msense.NetworkClassifier(presets.crnn(), epochs=8, random_state=seed)
 
-    front = msense.LogMel(rate, frame_ms=30, hop_ms=1000 / _FRAME_RATE, bands=32, floor_db=-80)
-    numbers = np.where(np.isin(labels, words), np.searchsorted(words, labels) + 1, _FILLER)
-    X, numbers = _examples(clips, numbers, front, length, whole("copies", copies), seed)
+    front = msense.LogMel(rate, frame_ms=30, hop_ms=1000 / FRAME_RATE, bands=32, floor_db=-80)
+    numbers = np.where(np.isin(labels, words), np.searchsorted(words, labels) + 1, FILLER)
+    X, numbers = training_windows(clips, numbers, front, length, whole("copies", copies), seed)
     network = msense.convert(clone(classifier).fit(X, numbers))
     if not network.output().probabilities:
         raise ValueError("classifier must give probabilities")
@@ -136,7 +85,7 @@ def keyword_spotter(
     wiring = Wiring(1, rate)
     frames = wiring.add(wiring.through(INPUT, front), native.add_windows, length, step)
     # The network rests while the sound is well below that of all but the quietest words.
-    quiet_db = np.percentile(X[numbers != _FILLER].max(axis=(1, 2)), 1) - 6
+    quiet_db = np.percentile(X[numbers != FILLER].max(axis=(1, 2)), 1) - 6
     audible = wiring.gate(frames, wiring.add(frames, _add_level), float(quiet_db))
     powers = [[0, *((word in phrase) / len(set(phrase)) for word in words)] for phrase in said]
     confidence = wiring.add(

@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 import msense
 from msense import _native as native
 from msense.applications import keyword_spotter, spotting_errors
-from msense.applications.keywords import _windows_of_stream
+from msense.applications.keyword_windows import windows_of_stream
 from msense.applications.recordings import sound_clips
 from msense.wiring import INPUT, Wiring
 
@@ -100,7 +100,7 @@ def test_real_words_are_spotted_in_half_an_hour_of_other_people_and_sounds(data)
 def test_training_windows_hold_their_word_where_a_hop_is_no_whole_number_of_samples(rate, rng):
     beep = np.pad(np.sin(np.arange(rate // 10), dtype=np.float32), rate // 2)
     front = msense.LogMel(rate, frame_ms=30, hop_ms=20)
-    windows, labels = _windows_of_stream([beep] * 256, np.ones(256, int), front, 49, rng)
+    windows, labels = windows_of_stream([beep] * 256, np.ones(256, int), front, 49, rng)
     loudest = windows[labels == 1].max(axis=2).argmax(axis=1)
     assert np.abs(loudest - 24).max() <= 12
 
