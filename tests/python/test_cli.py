@@ -166,3 +166,11 @@ def test_from_a_phone_log_to_timed_decisions(run, tmp_path, rng):
     ]
     assert lines == [["0.0", "4.0", "walk"], ["2.0", "6.0", "walk"], ["4.0", "8.0", "walk"]]
     assert "noise loss" in run("compare", tmp_path / "all.csv", "--stress", "--models", "tree")
+
+
+def test_a_file_that_cannot_be_written_is_refused_before_the_work(run, voice_index, tmp_path):
+    index = shutil.copy(voice_index, tmp_path)
+    assert "overwrite the original" in run("train", index, "-o", index, status=1)
+    assert "is a folder" in run("train", index, "-o", tmp_path, status=1)
+    assert "no folder" in run("plan", "a.msense", "--plot", tmp_path / "new" / "a.png", status=1)
+    assert "must end in" in run("plan", "a.msense", "--plot", tmp_path / "a.txt", status=1)

@@ -44,7 +44,7 @@ def checked_rows(estimator: Any, X: Any, fitted: str) -> Any:
     state = vars(estimator)
     plain = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind == "f" and len(X) > 0
     unnamed = fitted in state and "feature_names_in_" not in state
-    if plain and unnamed and X.shape[1] == state["n_features_in_"]:
+    if plain and unnamed and X.shape[1] == state.get("n_features_in_"):
         return X
     check_is_fitted(estimator, fitted)
     return validate_data(estimator, X, dtype=np.float32, order="C", reset=False)

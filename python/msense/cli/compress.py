@@ -5,7 +5,14 @@ import sys
 from pathlib import Path
 
 import msense
-from msense.cli.options import DATA_HELP, add_file_arguments, add_label_arguments
+from msense.cli.options import (
+    DATA_HELP,
+    add_file_arguments,
+    add_label_arguments,
+    add_report_arguments,
+    check_outputs,
+    reading,
+)
 from msense.files import write_figure
 
 
@@ -29,31 +36,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--epochs", type=int, help="of retraining (default: about 2,000 steps)")
     add("--seed", type=int, default=0, help="for the split and for training (default: 0)")
     add("--huffman", action="store_true", help="write the file under Huffman codes")
-    add("--plot", type=Path, metavar="FILE", help="also draw the candidates, as .png, .svg or .pdf")
-    add("--json", action="store_true", help="print JSON instead of a table")
+    add_report_arguments(parser, "the candidates")
     add_label_arguments(parser)
     add_file_arguments(parser)
-
-
-def _check_paths(options: argparse.Namespace) -> None:
-    """Fails now, and not after the work."""
-    for name, path in {"--output": options.output, "--plot": options.plot}.items():
-        if path and not path.parent.is_dir():
-            raise ValueError(f"{name}: there is no folder {path.parent}")
-        if path and path.exists() and path.samefile(options.model):
-            raise ValueError(f"{name} would overwrite the original model")
-    if options.plot and options.plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise ValueError("--plot must end in .png, .svg or .pdf")
 
 
 def run(options: argparse.Namespace) -> None:
     from msense.study.progress import step
 
     model = msense.load(options.model)
-    _check_paths(options)
-    given = {name: getattr(options, name) for name in ("source_rate", "columns", "label", "group")}
+    check_outputs(options, options.model, options.data)
     with step(f"Reading {options.data}"):
-        data = msense.load_dataset(options.data, model.rate or None, **given)
+        data = msense.load_dataset(options.data, model.rate or None, **reading(options))
     if window := model.output().window:
         data = data.windowed(window, model.output().hop)
     names = ("max_bytes", "max_ram", "max_latency_ms", "target", "unseen", "epochs")

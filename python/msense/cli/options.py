@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msense
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
     from msense.data import Dataset
 
 DATA_HELP = "an index of files, a folder with a folder per class, one long table, or an .npz file"
+_PICTURES_HELP = ".png, .svg or .pdf"
 
 
 def names(text: str) -> list[str]:
@@ -30,6 +32,33 @@ def add_label_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--label", metavar="COLUMN", help="the column of classes, if it has an unusual name")
     add("--group", metavar="COLUMN", help="the column of people, likewise")
+
+
+def reading(options: argparse.Namespace) -> dict[str, Any]:
+    """The arguments for `load_dataset` or `read_signal` that the subcommand has options for."""
+    known = "source_rate", "columns", "kind", "label", "group"
+    return {name: value for name, value in vars(options).items() if name in known}
+
+
+def add_report_arguments(parser: argparse.ArgumentParser, drawn: str) -> None:
+    add = parser.add_argument
+    add("--json", action="store_true", help="print JSON instead of a table")
+    add("--plot", type=Path, metavar="FILE", help=f"also draw {drawn}, as {_PICTURES_HELP}")
+
+
+def check_outputs(options: argparse.Namespace, *sources: str) -> None:
+    """Fails now, and not after the work, if `--output` or `--plot` should not be written."""
+    for name in "output", "plot":
+        if not (path := vars(options).get(name)):
+            continue
+        if not path.parent.is_dir():
+            raise ValueError(f"--{name}: there is no folder {path.parent}")
+        if path.is_dir():
+            raise ValueError(f"--{name} must name a file, and {path} is a folder")
+        if path.exists() and any(map(path.samefile, sources)):
+            raise ValueError(f"--{name} would overwrite the original {path}")
+        if name == "plot" and path.suffix.lower() not in (".png", ".svg", ".pdf"):
+            raise ValueError(f"--plot must end in {_PICTURES_HELP}")
 
 
 def add_window_arguments(parser: argparse.ArgumentParser) -> None:
@@ -69,12 +98,8 @@ def prepare(
     if options.data is None:
         data = synthetic_voices()
     else:
-        given = {
-            name: getattr(options, name)
-            for name in ("source_rate", "kind", "columns", "label", "group")
-        }
         with step(f"Reading {options.data}"):
-            data = msense.load_dataset(options.data, options.rate, **given)
+            data = msense.load_dataset(options.data, options.rate, **reading(options))
     data = data.resampled(options.rate or recipes.rate_for(data, options.recipe))
     if window:
         data = data.windowed(*window)

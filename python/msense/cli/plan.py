@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msense
-from msense.cli.options import add_file_arguments
+from msense.cli.options import add_file_arguments, add_report_arguments, check_outputs, reading
 from msense.files import write_figure
 
 if TYPE_CHECKING:
@@ -26,27 +26,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     each = "one for all models or one for each"
     add("models", nargs="*", metavar="MODEL")
-    add(
-        "--device",
-        default="snapdragon-800",
-        help="that (default), cortex-m0, m3, m4, m55 or a file",
-    )
-    add(
-        "--link",
-        default="default",
-        help="wifi, 3g, lte, ble, none or a file (default: the device's)",
-    )
-    add(
-        "--home", metavar="SITE", help="where the samples arrive (default: the device's first site)"
-    )
+    devices = "snapdragon-800 (default), cortex-m0, m3, m4, m55 or a file"
+    links = "wifi, 3g, lte, ble, none or a file (default: the device's)"
+    add("--device", default="snapdragon-800", help=devices)
+    add("--link", default="default", help=links)
+    add("--home", metavar="SITE", help="where samples arrive (default: the device's first site)")
     add("--interval", type=numbers, metavar="SECONDS", help=f"between inferences, {each}")
     add("--limit-ms", type=numbers, metavar="MS", help=f"for one inference, {each}")
     add("--busy", type=shares, metavar="SITE=SHARE", help="of its time that other work takes")
     add("--period", type=float, metavar="SECONDS", help="for which inferences may be buffered")
     add("--example", action="append", metavar="FILE", help=f"a typical recording, {each}")
     add("--estimate", action="store_true", help="use operations in place of emulators' counts")
-    add("--json", action="store_true", help="print JSON instead of a table")
-    add("--plot", type=Path, metavar="FILE", help="also draw it, as .png, .svg or .pdf")
+    add_report_arguments(parser, "it")
     add("--show-profile", metavar="NAME", help="print a device's or link's profile, to edit a copy")
     add_file_arguments(parser)
 
@@ -71,10 +62,9 @@ def _apps(options: argparse.Namespace) -> dict[str, "App"]:
     ):
         model, X = msense.load(path), None
         if example:
-            reading = {"source_rate": options.source_rate, "columns": options.columns}
             if not model.rate:
                 raise ValueError(f"--example is a recording, and {path} takes rows of features")
-            X = [msense.read_signal(example, model.rate, **reading)]
+            X = [msense.read_signal(example, model.rate, **reading(options))]
         unique = sum(Path(other).stem == Path(path).stem for other in paths) == 1
         apps[Path(path).stem + f" {number + 1}" * (not unique)] = App(model, X, interval, limit_ms)
     return apps
@@ -90,6 +80,7 @@ def run(options: argparse.Namespace) -> None:
         profiles = {**built_in("devices"), **built_in("links")}
         print(choose("profile", options.show_profile, profiles).read_text(encoding="utf-8"), end="")
         return
+    check_outputs(options)
     apps = _apps(options)
     link = None if options.link == "none" else options.link
     with step("Planning"):

@@ -10,7 +10,7 @@ import numpy as np
 
 import msense
 from msense.arrays import Floats
-from msense.cli.options import add_file_arguments, add_window_arguments, window_of
+from msense.cli.options import add_file_arguments, add_window_arguments, reading, window_of
 from msense.model import Model
 from msense.stream import Decision
 from msense.text import tab_separated
@@ -68,9 +68,8 @@ def _from_pipe(model: Model, options: argparse.Namespace) -> Iterator[Decision]:
         start = [*start, chunk] if length < windowed.output().shortest else []
     yield from stream.flush()
     if length < windowed.output().shortest:
-        yield from _from_signal(
-            model, np.concatenate(start) if start else np.empty(0), "standard input"
-        )
+        samples = np.concatenate(start) if start else np.empty(0)
+        yield from _from_signal(model, samples, "standard input")
 
 
 def _from_signal(model: Model, samples: Any, name: str) -> Iterator[Decision]:
@@ -85,9 +84,7 @@ def _from_signal(model: Model, samples: Any, name: str) -> Iterator[Decision]:
 
 
 def _from_file(model: Model, path: str, options: argparse.Namespace) -> Iterator[Decision]:
-    signal = msense.read_signal(
-        path, model.rate, source_rate=options.source_rate, columns=options.columns
-    )
+    signal = msense.read_signal(path, model.rate, **reading(options))
     if signal.kind == "audio" and model.width == 1:
         signal = signal.mixed_down()
     return _from_signal(model, signal.samples, path)
@@ -120,11 +117,11 @@ def run(options: argparse.Namespace) -> None:
         model = model.windowed(*window)
     with model.on(options.target) as model:
         for path in options.files:
-            timed = path == "-" or bool(model.output().window) or not model.output().per_window
+            piped = path == "-"
+            timed = piped or bool(model.output().window) or not model.output().per_window
+            decisions = _from_pipe(model, options) if piped else _from_file(model, path, options)
             decision = None
-            for decision in (
-                _from_pipe(model, options) if path == "-" else _from_file(model, path, options)
-            ):
-                print(_line(path, decision, timed, options.json), flush=path == "-")
+            for decision in decisions:
+                print(_line(path, decision, timed, options.json), flush=piped)
             if decision is None:
                 print(_line(path, None, timed, options.json))

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 import msense
-from msense.cli.options import DATA_HELP, add_training_arguments, prepare
+from msense.cli.options import DATA_HELP, add_training_arguments, check_outputs, prepare
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,8 +22,7 @@ def run(options: argparse.Namespace) -> None:
     from msense.study.choice import Chooser
     from msense.study.progress import step
 
-    if not options.output.parent.is_dir():  # fail now, and not after the work
-        raise ValueError(f"--output: there is no folder {options.output.parent}")
+    check_outputs(options, options.data)
     data, pipelines = prepare(options, [options.model])
     chooser, everything = Chooser(data, options.seed), np.arange(len(data))
     with step(f"Training {options.model}"):
