@@ -26,7 +26,7 @@ def add_all(layers: Sequence[Layer], builder: Any, shape: Shape) -> Shape:
         if not hasattr(layer, "add_to"):
             raise ValueError(f"layers must come from msense.layers, not {layer!r}")
         try:
-            shape = layer.add_to(builder, shape)
+            shape = tuple(map(int, layer.add_to(builder, shape)))
         except ValueError as error:
             raise ValueError(f"{type(layer).__name__} on an input of {shape}: {error}") from None
     return shape
@@ -99,22 +99,13 @@ class Conv1D:
         axes = _axes(
             shape, self.padding, kernel=self.kernel, stride=self.stride, dilation=self.dilation
         )
-        depthwise = self.filters is None
-        filters, groups = (
-            (shape[-1],) * 2
-            if depthwise
-            else (_count("filters", self.filters), _count("groups", self.groups))
-        )
+        filters = groups = shape[-1]
+        if self.filters is not None:
+            filters, groups = _count("filters", self.filters), _count("groups", self.groups)
         depth = math.prod(axis.kernel for axis in axes) * (shape[-1] // groups)
+        matrices = np.zeros((depth, filters)), np.zeros((1, filters))
         geometry = native_geometry(axes, shape[-1])
-        native.add_conv(
-            builder,
-            geometry,
-            groups,
-            np.zeros((depth, filters)),
-            np.zeros((1, filters)),
-            _activation(self.activation),
-        )
+        native.add_conv(builder, geometry, groups, *matrices, _activation(self.activation))
         return *(axis.outputs for axis in axes), filters
 
 
@@ -135,7 +126,8 @@ class MaxPool:
     padding: str = "valid"
 
     def add_to(self, builder: Any, shape: Shape) -> Shape:
-        axes = _axes(shape, self.padding, size=self.size, stride=self.stride or self.size)
+        stride = self.size if self.stride is None else self.stride
+        axes = _axes(shape, self.padding, size=self.size, stride=stride)
         native.add_pool(builder, native_geometry(axes, shape[-1]), self._pooling)
         return *(axis.outputs for axis in axes), shape[-1]
 
@@ -180,11 +172,8 @@ class LSTM:
             all_steps=self.all_steps,
             backwards=self.backwards,
         )
-        native.add_recurrent(
-            builder,
-            recurrence,
-            *(np.zeros((rows, gates)) for rows in (math.prod(shape[1:]), self.units, 2)),
-        )
+        matrices = (np.zeros((rows, gates)) for rows in (math.prod(shape[1:]), self.units, 2))
+        native.add_recurrent(builder, recurrence, *matrices)
         return (shape[0], self.units) if self.all_steps else (self.units,)
 
 

@@ -34,7 +34,7 @@ def signal(samples: Any, rate: float | None = None, names: Sequence[str] | None 
     """
     rate = positive("rate", getattr(samples, "rate", None) if rate is None else rate)
     names = getattr(samples, "names", None) if names is None else names
-    values = as_signal(samples, "samples", rate=rate, pcm=False)
+    values = as_signal(samples, "samples", rate=rate)
     channels = width_of(values)
     if len(values) == 0:
         raise ValueError("samples must hold something to plot")
@@ -50,7 +50,8 @@ def signal(samples: Any, rate: float | None = None, names: Sequence[str] | None 
         spacing = float(f"{2 * np.percentile(abs(rows), 99.5):.2g}") or 1
         offsets = -spacing * np.arange(channels)
         rows += offsets
-        axes.set_yticks(offsets, names or map(str, range(channels)), parse_math=False)
+        labels = map(str, range(channels) if names is None else names)
+        axes.set_yticks(offsets, labels, parse_math=False)
         axes.set(ylim=(offsets[-1] - spacing, spacing), ylabel=f"channels, {spacing:g} apart")
     axes.plot(places / rate, rows, color="C0", linewidth=0.7)
     axes.set(xlabel="time (s)", xlim=(0, len(values) / rate))

@@ -53,15 +53,16 @@ def keyword_spotter(
         classifier: of log-mel frames; None for the `crnn` preset.
         copies: of the data with noise, and with other gains and speeds, to train on as well.
     """
-    clips, y = sound_clips("data", data, positive("rate", rate))
-    if isinstance(phrases, str) or not phrases or len(set(phrases)) < len(phrases):
+    rate, threshold = positive("rate", rate), positive("threshold", threshold)
+    clips, y = sound_clips("data", data, rate)
+    if isinstance(phrases, str) or not 0 < len(set(phrases)) == len(phrases):
         raise ValueError("phrases must be a list of different words or phrases")
     labels = y.astype(str)
     said = [[phrase] if phrase in labels else phrase.split() or [phrase] for phrase in phrases]
     words = sorted({word for phrase in said for word in phrase})
     if missing := [word for word in words if word not in labels]:
         raise ValueError(f"phrases: no clip is labelled {missing[0]!r}")
-    if positive("threshold", threshold) > 1:
+    if threshold > 1:
         raise ValueError(f"threshold must be at most 1, not {threshold}")
     # Frames overlap, so a clip of just one window holds one fewer than it has hops.
     length = max(samples_in("window", window, FRAME_RATE) - 1, 1)

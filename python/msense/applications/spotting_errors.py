@@ -55,12 +55,12 @@ def spotting_errors(
     table = []
     for threshold in thresholds:
         missed, false_alarms = np.ones(len(truth), bool), 0
-        for window, phrase in _detections(confidences, threshold):
+        for window, phrase in _detections(confidences, float(threshold)):
             time = window * output.hop + output.window
             fits = (
                 missed & (names == phrases[phrase]) & (starts <= time) & (time <= ends + lateness)
             )
             missed[np.flatnonzero(fits)[:1]] = False
             false_alarms += not fits.any()
-        table.append((threshold, missed.mean() if said else np.nan, false_alarms / hours))
+        table.append((threshold, missed.mean() if len(said) else np.nan, false_alarms / hours))
     return pd.DataFrame(table, columns=["threshold", "misses", "false_alarms_per_hour"])

@@ -32,7 +32,7 @@ def _untrained(
     if np.prod(shape) != rows.shape[1]:
         raise ValueError(f"shape must multiply to the {rows.shape[1]} features, not be {shape}")
     layers = [Dense(layer) if isinstance(layer, int | np.integer) else layer for layer in student]
-    builder = draft(layers, rows, tuple(shape), outputs)
+    builder = draft(layers, rows, shape, outputs)
     if softmax:
         native.add_softmax(builder)
     return native.builder_finish(builder)
@@ -102,7 +102,8 @@ def distill(
     fit.teacher = tutor.handle
     output = classifier.output()
     classifies = output.probabilities or output.classes is not None
-    network = _untrained(student, rows, shape or classifier.dimensions, output.width, classifies)
+    shape = classifier.dimensions if shape is None else shape
+    network = _untrained(student, rows, shape, output.width, classifies)
     builder = native.builder_new(rows.shape[1], 0)
     native.train_network(builder, network, [], examples, fit, runtime.context())
     return with_classifier(teacher, Model(native.builder_finish(builder)))

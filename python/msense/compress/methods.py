@@ -28,7 +28,7 @@ _STRUCTURES = {"weights": native.SCATTERED, "blocks": native.BLOCKS}
 
 
 def _share(name: str, value: Any) -> float:
-    if not isinstance(value, int | float | np.floating) or not 0 <= value < 1:
+    if not isinstance(value, int | float | np.integer | np.floating) or not 0 <= value < 1:
         raise ValueError(f"{name} must be a share from 0 up to 1, not {value!r}")
     return float(value)
 

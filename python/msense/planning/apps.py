@@ -44,7 +44,7 @@ class App:
             raise ValueError("the model has no stages to place")
         for name in "interval", "limit_ms":
             if getattr(self, name) is not None:
-                positive(name, getattr(self, name))
+                object.__setattr__(self, name, positive(name, getattr(self, name)))
         if whole("batch", self.batch) != 1 and not (self.batch and self.model.takes_rows):
             raise ValueError("batch must be 1, or more for a model that takes rows of features")
 

@@ -5,6 +5,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from msense.files import PathLike
@@ -32,9 +33,9 @@ def as_link(link: LinkLike) -> Link | None:
 def check_busy(busy: Mapping[str, float], device: Device) -> dict[str, float]:
     for site, share in busy.items():
         one_of("a site in busy", site, [*device.sites, CLOUD])
-        if not isinstance(share, int | float) or not 0 <= share <= 1:
+        if not isinstance(share, Real) or not 0 <= float(share) <= 1:
             raise ValueError(f"busy[{site!r}] must be from 0 to 1, not {share!r}")
-    return dict(busy)
+    return {site: float(share) for site, share in busy.items()}
 
 
 def check_period(period: float | None) -> float | None:

@@ -51,7 +51,7 @@ def by_hand(
         raise ValueError("weights must give some placement a share")
     if len({sites[: after_windows(model)] for sites in shares}) > 1:
         raise ValueError("placements must agree up to the stage that cuts sliding windows")
-    routes = (Route(sites, weight / sum(weights)) for sites, weight in shares.items())
+    routes = (Route(sites, weight / sum(map(float, weights))) for sites, weight in shares.items())
     return sorted(routes, key=lambda route: -route.share)
 
 

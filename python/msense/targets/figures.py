@@ -8,6 +8,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+
 from msense.files import PathLike
 
 T = TypeVar("T")
@@ -53,6 +55,8 @@ def check_fields(profile: Any) -> None:
     """For `__post_init__`, so that a figure changed in Python is checked like one in a file."""
     for each in fields(profile):
         value = getattr(profile, each.name)
+        if isinstance(value, np.generic):
+            object.__setattr__(profile, each.name, value := value.item())
         if each.type is float:
             zero = not each.metadata.get("above_zero")
             check_figure(each.name, value, zero=zero, endless=each.default == math.inf)
