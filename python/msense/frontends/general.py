@@ -63,7 +63,7 @@ class Stack(FrontEnd):
     def add_to(self, builder: Any) -> None:
         native.add_stack(builder, whole("length", self.length))
         if self.channels_first:
-            native.add_transpose(builder, self.length)
+            native.add_transpose(builder, int(self.length))
 
     def dimensions(self, width: int) -> tuple[int, int]:
         """Of a row of that width."""
