@@ -39,7 +39,7 @@ class Budget:
     def measure(self, model: Model) -> dict[str, Any]:
         target = find(self.target)
         profile, refusal = try_out(model, self.example, target)
-        ms, _ = target.cost(float(profile.ticks.sum(axis=1).mean()))
+        ms, _ = target.cost(float(profile.ticks.sum(axis=1).mean()), profile.unit)
         costs = {"model_bytes": model.nbytes, "working_bytes": peak_ram(profile), "latency_ms": ms}
         return costs | {
             "latency_kind": "measured" if profile.kind == "measured" else "modelled",

@@ -11,7 +11,7 @@ from msense.model import Model
 from msense.planning.apps import App, Numbers, Work
 from msense.planning.timing import IS_OPERATION, predicted_ms, profiled_ticks
 from msense.settings import positive
-from msense.targets.device import ANY_KIND, Rates, read_processor
+from msense.targets.device import ANY_KIND, Rates
 
 # Fewer measurements cannot tell the terms apart, so they give one rate for all operations.
 _ENOUGH = native.TERM_COUNT + 1
@@ -52,13 +52,12 @@ def _stage_ms(works: Sequence[Work], target: targets.Target) -> list[Numbers]:
     """A clock's least time in several rounds counts, so that a busy moment spoils none."""
     first = [profiled_ticks(work, target) for work in works]
     ticks = [each for each, _ in first]
-    if first[0][1].unit != "ns":
-        return [each * read_processor(target.processor or "").cost(1)[0] for each in ticks]
-    for _ in range(_ROUNDS - 1):
+    unit = first[0][1].unit
+    for _ in range(_ROUNDS - 1 if unit == "ns" else 0):
         ticks = [
             np.fmin(t, profiled_ticks(w, target)[0]) for t, w in zip(ticks, works, strict=True)
         ]
-    return [each * 1e-6 for each in ticks]
+    return [each * target.cost(1, unit)[0] for each in ticks]
 
 
 def _by_kind(works: Sequence[Work], stage_ms: Sequence[Numbers]) -> dict[str, Numbers]:

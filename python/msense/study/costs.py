@@ -94,7 +94,7 @@ def measure(
     unit, kind = profiles[0].unit, profiles[0].kind
     mean = per_stage.total() / len(profiles)
     chosen = find(target)
-    ms, mj = chosen.cost(mean)
+    ms, mj = chosen.cost(mean, unit)
     columns = {
         "working_bytes": max(profile.working_bytes for profile in profiles),
         "latency_ms": ms,

@@ -28,9 +28,16 @@ class Target:
     flash: int | None = None
     install: str = ""  # how to get the command or the emulator
 
-    def cost(self, ticks: float) -> tuple[float, float | None]:
-        """The ms and mJ of its clock's ticks. Unknown hardware ticks in ns, and has no energy."""
-        return read_processor(self.processor).cost(ticks) if self.processor else (ticks / 1e6, None)
+    def cost(self, ticks: float, unit: str) -> tuple[float, float | None]:
+        """The ms and mJ of a profile's ticks. Unknown hardware has no energy."""
+        if self.processor:
+            return read_processor(self.processor).cost(ticks)
+        if unit != "ns":
+            raise ValueError(
+                f"{self.name} counts {unit}, and no profile says how long they take there; "
+                "give the emulated target by its name"
+            )
+        return ticks / 1e6, None
 
     def remedy(self) -> str | None:
         """What to install before this target can be used, if anything."""

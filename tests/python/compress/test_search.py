@@ -114,3 +114,9 @@ def test_the_command(voice_pipeline, voice_index, tmp_path, capsys):
     assert main([*command, str(tmp_path / "c.msense"), "--max-bytes", "99"]) == 1
     assert "The front end, which is not compressed, is too much" in capsys.readouterr().err
     assert not (tmp_path / "c.msense").exists()
+
+
+def test_counts_from_an_unknown_processor_are_not_taken_for_nanoseconds(network, digits, hexagon):
+    behind = msense.targets.prepare(hexagon)
+    with pytest.raises(ValueError, match="counts packets, and no profile"):
+        compress.shrink(network, digits.X[:8], digits.y[:8], max_latency_ms=1, target=behind)
