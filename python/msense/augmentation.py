@@ -78,12 +78,10 @@ class Augmented(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         clips = self._clips(X)
-        varied = [
-            clip for copy in range(whole("copies", self.copies)) for clip in self.vary(clips, copy)
-        ]
-        self.estimator_ = clone(self.estimator).fit(
-            pack(clips + varied), np.tile(y, 1 + self.copies)
-        )
+        copies = range(whole("copies", self.copies))
+        varied = [clip for copy in copies for clip in self.vary(clips, copy)]
+        labels = np.concatenate([y] * (1 + len(copies)))
+        self.estimator_ = clone(self.estimator).fit(pack(clips + varied), labels)
         self.classes_ = self.estimator_.classes_
         return self
 

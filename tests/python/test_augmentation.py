@@ -71,3 +71,9 @@ def test_stretch_changes_the_speed_about_the_middle():
     np.testing.assert_allclose(changed[:, 50], ramps[:, 50], atol=0.05)
     speeds = (changed[:, 70] - changed[:, 30]) / 40
     np.testing.assert_allclose(np.percentile(speeds, [0, 50, 100]), [0.8, 1, 1.2], atol=0.03)
+
+
+@pytest.mark.filterwarnings("ignore:A column-vector y")
+def test_labels_may_come_as_a_column(X):
+    y = np.arange(len(X)) % 2
+    assert (msense.Augmented(PIPELINE).fit(X, y[:, None]).predict(X) == y).all()

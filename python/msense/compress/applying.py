@@ -62,8 +62,9 @@ def apply(
     teacher = training.pop("teacher", None)
     if X is None:
         fit_config(0, training)  # which refuses a misspelt name
-        if training or y is not None:
-            raise ValueError(f"{next(iter(training), 'y')} is for retraining, which needs X")
+        given = {**training, "y": y, "teacher": teacher}
+        if unused := [name for name, value in given.items() if value is not None]:
+            raise ValueError(f"{unused[0]} is for retraining, which needs X")
         return rewritten(model, method, *arguments, _stages(model, layers), None, None)
     examples = examples_for(model, X, y)
     fit = fit_config(len(examples[0]), training)

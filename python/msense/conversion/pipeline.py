@@ -24,7 +24,7 @@ from msense.steps import steps_of
 def _opened(step: Any, input_shape: Any) -> tuple[Any, Any]:
     """What runs a step for checking it, and what is added to the chain for it."""
     if isinstance(step, str | os.PathLike):
-        if Path(step).suffix != ".msense":
+        if Path(step).suffix.lower() != ".msense":
             return read_network(step, input_shape)
         model = load(step)
         return model, model

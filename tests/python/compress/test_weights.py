@@ -193,6 +193,8 @@ def test_xnor_convolutions_learn(fit_images, digits):
         (lambda m, X: compress.prune(m, X, ["cat"] * len(X)), "label 'cat'"),
         (lambda m, X: compress.prune(m, X, [1]), "a label for each"),
         (lambda m, X: compress.prune(m, layers=[3]), "only 3"),
+        (lambda m, X: compress.prune(m, teacher=m), "teacher is for retraining"),
+        (lambda m, X: msense.fine_tune("a.onnx", X, [0] * len(X)), "from convert or load"),
         (lambda m, X: compress.quantize(m, bits=12), "bits must be"),
         (lambda m, X: compress.quantize(m, train=True), "train needs X"),
         (lambda m, X: compress.cluster(m, clusters=300), "clusters must be"),

@@ -103,8 +103,8 @@ def test_a_front_end_goes_before_it_and_the_whole_is_saved(rng, tmp_path):
     path = EXPORTED / "pytorch_conv_lstm_dynamo.onnx"
     clips = list(rng.normal(size=(4, 21, 3)).astype(np.float32))
     front_end = msense.Stack(21, channels_first=True).fit(clips)
-    msense.convert([front_end, path], labels=["a", "b", "c"]).save(tmp_path / "model.msense")
-    model = msense.load(tmp_path / "model.msense")
+    msense.convert([front_end, path], labels=["a", "b", "c"]).save(tmp_path / "MODEL.MSENSE")
+    model = msense.convert(tmp_path / "MODEL.MSENSE")
     expected = runtime(path, [np.ascontiguousarray(clip.T) for clip in clips])
     np.testing.assert_allclose(model.run(clips), expected, atol=1e-5)
     assert list(model.predict(clips)) == ["abc"[i] for i in expected.argmax(axis=1)]
