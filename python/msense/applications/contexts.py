@@ -87,22 +87,18 @@ class ContextClassifier(WholeModelClassifier):
         return self
 
     def _budget(self, example: Any) -> Budget | None:
-        times = (
-            [] if self.max_latency_ms is None else [positive("max_latency_ms", self.max_latency_ms)]
-        )
-        if (
-            self.max_energy_mj is not None
-        ):  # a processor draws one power, so this limits the time too
-            if not (processor := find(self.target).processor):
+        target, times = find(self.target), []
+        if self.max_latency_ms is not None:
+            times.append(positive("max_latency_ms", self.max_latency_ms))
+        if self.max_energy_mj is not None:
+            if not target.processor:
                 raise ValueError(
                     "max_energy_mj needs a target whose power is known; give max_latency_ms"
                 )
-            times.append(
-                1000
-                * positive("max_energy_mj", self.max_energy_mj)
-                / read_processor(processor).active_mw
-            )
-        if (self.max_bytes, self.max_ram, find(self.target).ram) == (None,) * 3 and not times:
+            # A processor draws one power, so a limit on energy is one on time.
+            watts = read_processor(target.processor).active_mw / 1000
+            times.append(positive("max_energy_mj", self.max_energy_mj) / watts)
+        if (self.max_bytes, self.max_ram, target.ram) == (None,) * 3 and not times:
             return None
         return Budget.of(
             self.target,

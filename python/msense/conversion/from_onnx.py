@@ -48,9 +48,6 @@ class _Reader:
     def __init__(self, model: onnx.ModelProto) -> None:
         self.opsets = {entry.domain: entry.version for entry in model.opset_import}
         self.values: dict[str, Any] = {"": None}
-        self.values |= {
-            tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in model.graph.initializer
-        }
         self.steps: dict[str, NDArray[Any]] = {}
 
     def check_growth(self, alone: onnx.GraphProto, feeds: dict[str, NDArray[Any]]) -> None:
@@ -117,9 +114,6 @@ class _Reader:
             return self.fold(node, call)
         if node.op_type == "If" and constant:  # exporters branch on shapes, which are known here
             branch = attributes["then_branch" if inputs[0].item() else "else_branch"]
-            self.values |= {
-                tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in branch.initializer
-            }
             return self.read(branch)
         if node.op_type == "CastLike" and not isinstance(inputs[0], Tensor):
             return [inputs[0].astype(np.float32)]
@@ -131,9 +125,9 @@ class _Reader:
         return result if isinstance(result, list) else [result]
 
     def read(self, body: onnx.GraphProto) -> list[Any]:
-        used = {name for node in body.node for name in node.input} | {
-            output.name for output in body.output
-        }
+        self.values |= {each.name: onnx.numpy_helper.to_array(each) for each in body.initializer}
+        used = {name for node in body.node for name in node.input}
+        used |= {output.name for output in body.output}
         for node in body.node:
             try:
                 results = self.run(node)
@@ -158,7 +152,8 @@ def read(path: Path, input_shape: Any) -> Imported:
         raise ValueError(f"it is not a valid ONNX model: {error}") from None
     model = onnx.inliner.inline_local_functions(model) if model.functions else model
     reader = _Reader(model)
-    inputs = [value for value in model.graph.input if value.name not in reader.values]
+    constants = {tensor.name for tensor in model.graph.initializer}
+    inputs = [value for value in model.graph.input if value.name not in constants]
     if len(inputs) != 1:
         raise UnsupportedError(f"it has {len(inputs)} inputs, and must have one")
     declared = [
@@ -169,9 +164,8 @@ def read(path: Path, input_shape: Any) -> Imported:
     shape = (1, *dimensions)[-len(declared) :]
     reader.values[inputs[0].name] = graph.new("input", [], shape)
 
-    results = dict(
-        zip((output.name for output in model.graph.output), reader.read(model.graph), strict=True)
-    )
+    names = [output.name for output in model.graph.output]
+    results = dict(zip(names, reader.read(model.graph), strict=True))
     choice = next((result for result in results.values() if isinstance(result, Choice)), None)
     outputs = {name: result for name, result in results.items() if isinstance(result, Tensor)}
     if not outputs and not choice:

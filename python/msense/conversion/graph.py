@@ -66,9 +66,8 @@ def laid_out(tensor: Tensor) -> Node:
     if np.array_equal(order, np.arange(node.width)):
         return node
     if node.op == "recurrent" and node.args["all_steps"]:
-        last = np.arange(node.width).reshape(node.args["steps"], -1)[
-            0 if node.args["backwards"] else -1
-        ]
+        steps = np.arange(node.width).reshape(node.args["steps"], -1)
+        last = steps[0 if node.args["backwards"] else -1]
         if np.array_equal(order, last):
             return Node(node.op, node.inputs, len(last), node.args | {"all_steps": False})
     columns = int(order[1]) if len(order) == node.width > 1 else 0

@@ -13,6 +13,7 @@ from msense.geometry import native_geometry
 from msense.settings import configure
 
 _INT8_ACTIVATIONS = (native.IDENTITY, native.RELU, native.RELU6)
+_MOST_LANES = 16
 
 
 def _in_order(outputs: Sequence[Node]) -> list[Node]:
@@ -82,26 +83,19 @@ def _fused(outputs: Sequence[Node]) -> list[Node]:
 
 def _add_conv(builder: Any, node: Node) -> None:
     args = node.args
-    geometry = native_geometry(args["axes"], args["channels"])
+    layout = native_geometry(args["axes"], args["channels"]), args["groups"]
     weights, bias = args["weights"], [args["bias"]]
     if node.op == "conv-int8":
         output = configure(native.quantization(), **args["output"])
         native.add_conv_int8(
-            builder,
-            geometry,
-            args["groups"],
-            weights,
-            [args["steps"]],
-            bias,
-            node.activation,
-            output,
+            builder, *layout, weights, [args["steps"]], bias, node.activation, output
         )
     elif weights.shape == (node.inputs[0].width, node.width) and all(
         axis.reach == axis.size == 1 for axis in args["axes"]
     ):
         native.add_dense(builder, weights, bias, node.activation)
     else:
-        native.add_conv(builder, geometry, args["groups"], weights, bias, node.activation)
+        native.add_conv(builder, *layout, weights, bias, node.activation)
 
 
 def _add(builder: Any, node: Node, other: int) -> None:
@@ -119,9 +113,8 @@ def _add(builder: Any, node: Node, other: int) -> None:
                 builder, configure(native.recurrence(), **settings), *args["matrices"]
             )
         case "affine":  # repeated to fill vectors, where the channels are few
-            repeats = np.gcd(
-                node.width // args["terms"].shape[1], 16 if args["terms"].shape[1] < 16 else 1
-            )
+            period = args["terms"].shape[1]
+            repeats = np.gcd(node.width // period, _MOST_LANES) if period < _MOST_LANES else 1
             native.add_affine(builder, np.tile(args["terms"], repeats), node.activation)
         case "activate":
             native.add_activation(builder, node.activation)

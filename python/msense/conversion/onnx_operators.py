@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from onnx import TensorProto
 
 from msense import _native as native
 from msense.conversion import graph
@@ -14,6 +15,8 @@ from msense.conversion.graph import Tensor, Weights
 from msense.conversion.operands import Operands, activation, hard_swish
 from msense.geometry import Axis
 
+_BACKWARDS = {"forward": [False], "reverse": [True], "bidirectional": [False, True]}
+
 
 @dataclass(frozen=True)
 class Call(Operands):
@@ -21,9 +24,10 @@ class Call(Operands):
     steps: NDArray[Any] | None  # of the second input's elements, if they were int8
     opset: int
 
-    def get(self, name: str, default: Any = None, position: int = 99) -> Any:
-        """An attribute which later opsets may have made an input."""
-        return self.constant(position, self.attributes.get(name, default))
+    def get(self, name: str, default: Any = None, position: int | None = None) -> Any:
+        """An attribute, which later opsets may have made the input at `position`."""
+        value = self.attributes.get(name, default)
+        return value if position is None else self.constant(position, value)
 
     def require(self, **wanted: Any) -> None:
         for name, value in wanted.items():
@@ -85,9 +89,8 @@ def _conv(call: Call) -> Tensor:
 
 def _rounding_up(axis: Axis) -> Axis:
     """With the padding for one more output, if any input is left over and it starts within that."""
-    more = replace(
-        axis, after=axis.after + -(axis.before + axis.size + axis.after - axis.reach) % axis.stride
-    )
+    missing = (axis.reach - axis.before - axis.size - axis.after) % axis.stride
+    more = replace(axis, after=axis.after + missing)
     return more if (more.outputs - 1) * axis.stride < axis.before + axis.size else axis
 
 
@@ -162,9 +165,7 @@ def _recurrent(call: Call, cell: int, gates: list[int], activations: list[str]) 
     """`gates` puts ONNX's order into msense's."""
     x: Tensor = call.inputs[0]
     batch_first = call.get("layout", 0)
-    directions = {"forward": [False], "reverse": [True], "bidirectional": [False, True]}[
-        call.get("direction", "forward")
-    ]
+    directions = _BACKWARDS[call.get("direction", "forward")]
     call.require(activations=activations * len(directions), clip=None, input_forget=0)
     if cell == native.GRU and not call.get("linear_before_reset"):
         raise UnsupportedError("its linear_before_reset must be 1, as PyTorch and Keras have it")
@@ -256,7 +257,7 @@ def _normalizer(call: Call) -> Tensor:
 
 
 def _cast(call: Call) -> Any:
-    floats = (1, 11)  # float and double
+    floats = TensorProto.FLOAT, TensorProto.DOUBLE
     if isinstance(call.inputs[0], Tensor) and call.get("to") not in floats:
         raise UnsupportedError("it must keep a tensor in floating point")
     return call.inputs[0]

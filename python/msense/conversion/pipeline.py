@@ -31,15 +31,14 @@ def _opened(step: Any, input_shape: Any) -> tuple[Any, Any]:
     if isinstance(step, Augmented):
         check_is_fitted(step)
         return step, convert(step.estimator_)
-    if type(step).__module__.startswith("msense.") and not isinstance(
-        step, FrontEnd | Model | SelectorMixin
-    ):
+    is_ours = type(step).__module__.startswith("msense.")
+    if is_ours and not isinstance(step, FrontEnd | Model | SelectorMixin):
         check_is_fitted(step, "model_")
         return step, step.model_
     return step, step
 
 
-def _add_model(builder: Any, model: Model, before: Any, is_last: bool) -> None:
+def _add_model(builder: Any, model: Model, before: Any, with_outputs: bool) -> None:
     if isinstance(before, Stack) and len(squeezed(model.dimensions)) == 2:
         given = before.dimensions(native.builder_width(builder))
         if squeezed(given) != squeezed(model.dimensions):
@@ -47,7 +46,7 @@ def _add_model(builder: Any, model: Model, before: Any, is_last: bool) -> None:
                 f"the network takes {model.dimensions}, and Stack gives {given}; "
                 "see its channels_first"
             )
-    native.add_model(builder, model.handle, is_last)
+    native.add_model(builder, model.handle, with_outputs)
 
 
 def _start(steps: list[Any]) -> Any:
@@ -66,33 +65,27 @@ def _start(steps: list[Any]) -> Any:
 
 def _chain(steps: list[Any], labels: Any, dtype: Any) -> Model:
     builder = _start(steps)
-    last = steps[-1]
+    last, takes_rows = steps[-1], not isinstance(steps[0], FrontEnd)
     position = 0
     while position < len(steps):
         step, taken = steps[position], 1
         if isinstance(step, FrontEnd):
             step.append_to(builder)
         elif isinstance(step, Model):
-            _add_model(
-                builder,
-                step,
-                position and steps[position - 1],
-                position == len(steps) - 1 and labels is None,
-            )
+            before = steps[position - 1] if position else None
+            _add_model(builder, step, before, position == len(steps) - 1 and labels is None)
         elif isinstance(step, SelectorMixin):
             native.add_select(builder, step.get_support(indices=True))
         else:
             from msense.conversion import scikit  # which imports most of scikit-learn
 
-            taken = scikit.add(
-                builder, steps[position:], np.float32 if isinstance(steps[0], FrontEnd) else dtype
-            )
+            taken = scikit.add(builder, steps[position:], dtype if takes_rows else np.float32)
         position += taken
     if labels is None and not isinstance(last, Model) and is_classifier(last):
         labels = last.classes_
     if labels is not None:
         add_output(builder, "label", labels)
-    return Model(native.builder_finish(builder), takes_rows=not isinstance(steps[0], FrontEnd))
+    return Model(native.builder_finish(builder), takes_rows=takes_rows)
 
 
 def convert(

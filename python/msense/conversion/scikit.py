@@ -37,19 +37,11 @@ def _scaler_terms(scaler: Any) -> list[NDArray[Any]]:
     """It computes (x - offset) / divisor x gain + shift."""
     match scaler:
         case StandardScaler():
-            terms = [
-                scaler.mean_ if scaler.with_mean else 0,
-                scaler.scale_ if scaler.with_std else 1,
-                1,
-                0,
-            ]
+            offset = scaler.mean_ if scaler.with_mean else 0
+            terms = [offset, scaler.scale_ if scaler.with_std else 1, 1, 0]
         case RobustScaler():
-            terms = [
-                scaler.center_ if scaler.with_centering else 0,
-                scaler.scale_ if scaler.with_scaling else 1,
-                1,
-                0,
-            ]
+            offset = scaler.center_ if scaler.with_centering else 0
+            terms = [offset, scaler.scale_ if scaler.with_scaling else 1, 1, 0]
         case MaxAbsScaler():
             terms = [0, scaler.scale_, 1, 0]
         case _:
@@ -60,17 +52,13 @@ def _scaler_terms(scaler: Any) -> list[NDArray[Any]]:
 
 
 def _scaling(scaler: Any) -> Scaling:
-    terms = _scaler_terms(scaler)
+    terms, operations = _scaler_terms(scaler), (np.subtract, np.divide, np.multiply, np.add)
 
     def scale(values: NDArray[Any], columns: NDArray[np.intp]) -> NDArray[Any]:
-        for operation, term in zip(
-            (np.subtract, np.divide, np.multiply, np.add), terms, strict=True
-        ):
-            own = (
-                term[columns].astype(values.dtype)
-                if type(scaler) is StandardScaler
-                else term[columns]
-            )
+        for operation, term in zip(operations, terms, strict=True):
+            own = term[columns]
+            if type(scaler) is StandardScaler:  # which alone computes in the rows' precision
+                own = own.astype(values.dtype)
             values = operation(values, own).astype(values.dtype)
         return values
 

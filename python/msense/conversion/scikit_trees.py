@@ -36,12 +36,8 @@ def _last_to_go_left(
     """
 
     def number(rank: NDArray[np.int64]) -> NDArray[np.float32]:
-        return np.copysign(
-            np.abs(rank).astype(np.uint32).view(np.float32),
-            rank,
-            dtype=np.float32,
-            casting="unsafe",
-        )
+        size = np.abs(rank).astype(np.uint32).view(np.float32)
+        return np.where(rank < 0, -size, size)
 
     infinity = 0x7F800000
     low, high = np.full(len(thresholds), -infinity), np.full(len(thresholds), infinity)

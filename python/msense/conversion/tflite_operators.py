@@ -22,6 +22,9 @@ _FUSED = {
     tflite.ActivationFunctionType.TANH: native.TANH,
 }
 
+# The converter gives every Keras LSTM this clip, which the trained layer did not have.
+_USUAL_CELL_CLIP = 10
+
 
 @dataclass(frozen=True)
 class Call(Operands):
@@ -104,10 +107,6 @@ def _lstm(call: Call) -> Tensor:
         np.stack([bias, 0 * bias]),
     )
     return result.viewed(result.index.reshape(*x.shape[:2], -1))
-
-
-# The converter gives every Keras LSTM this clip, which the trained layer did not have.
-_USUAL_CELL_CLIP = 10
 
 
 def _joined(call: Call, join: Callable[..., NDArray[Any]]) -> Any:

@@ -52,18 +52,17 @@ def require_stages(handle: Any, stages: range) -> None:
         raise ValueError(f"opencl cannot run stage {names}{advice if rest < stages.stop else ''}")
 
 
-def _widest(handle: Any) -> int:
+def _widths(handle: Any) -> list[int]:
+    """Of the input, and of what each stage writes."""
     info = native.model_describe(handle)
-    return int(
-        max([info.width, *(native.model_stage(handle, i).width for i in range(info.stages))])
-    )
+    return [info.width, *(native.model_stage(handle, i).width for i in range(info.stages))]
 
 
 def _batch_rows(handle: Any) -> int:
-    return max(_BATCH_FLOATS // _widest(handle), 1)
+    return max(_BATCH_FLOATS // max(_widths(handle)), 1)
 
 
-class Device:
+class OnOpenCL:
     def targets(self) -> set[Target]:
         return {TARGETS["opencl"]}
 
@@ -80,7 +79,7 @@ class OpenCLEngine(PlacedEngine):
         self._stages = range(native.model_describe(handle).stages)
         require_stages(handle, self._stages)
         _device()
-        super().__init__(Device(), handle, Policy())
+        super().__init__(OnOpenCL(), handle, Policy())
 
     def _config(self, clips: Clips) -> Any:
         config = super()._config(clips[:0])
@@ -101,6 +100,5 @@ class OpenCLEngine(PlacedEngine):
         ticks = np.median(np.diff(totals, axis=1), axis=1).astype(np.int64)
         outputs = [session.call(native.runner_push_clips, [clip], 0)[0] for clip in clips]
         session.close()
-        widths = sum(native.model_stage(self._handle, stage).width for stage in self._stages)
-        floats = _batch_rows(self._handle) * (native.model_describe(self._handle).width + widths)
+        floats = _batch_rows(self._handle) * sum(_widths(self._handle))
         return Profile(ticks, "ns", "measured", 4 * floats, outputs)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 from msense import _native as native
+from msense.building.parts import stages_of
 from msense.model import _LONGEST_CLIP_IN_LITTLE_RAM, Model
 from msense.offloading import opencl
 from msense.offloading.places import Share, Split, on_target
@@ -11,7 +12,7 @@ from msense.offloading.session import Place, PlacedEngine, Policy
 from msense.settings import positive, whole
 from msense.targets import TargetLike
 
-_T = TypeVar("_T")
+T = TypeVar("T")
 
 
 class PlacedModel(Model):
@@ -66,7 +67,7 @@ def stage_number(model: Model, name: str, stage: int | str) -> int:
     return int(stage)
 
 
-def for_each_stage(model: Model, name: str, starts: Mapping[Any, _T], default: _T) -> list[_T]:
+def for_each_stage(model: Model, name: str, starts: Mapping[Any, T], default: T) -> list[T]:
     """From what holds from some stages on. The `default` holds before the first of them."""
     numbered = {stage_number(model, name, stage): value for stage, value in starts.items()}
     if len(numbered) < len(starts):
@@ -80,7 +81,7 @@ def for_each_stage(model: Model, name: str, starts: Mapping[Any, _T], default: _
 def after_windows(model: Model) -> int:
     """The first stage that comes after every one that cuts windows."""
     cutter = "apart" if model.takes_rows else "windows"
-    return max((i + 1 for i, stage in enumerate(model.stages) if stage.kind == cutter), default=0)
+    return max(stages_of(model, cutter), default=-1) + 1
 
 
 def checked_place(model: Model, target: TargetLike, stages: range) -> Place:

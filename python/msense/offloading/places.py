@@ -35,7 +35,7 @@ class OnTarget:
         if self.target.name == "cpu":
             return holdings.keep(native.local_runner(handle, local))
         if self.target.name == "opencl":
-            runner, end = opencl.Device().open(handle, config, holdings), None
+            runner, end = opencl.OnOpenCL().open(handle, config, holdings), None
         else:
             targets.check_flash(Model(handle), self.target)
             try:
