@@ -41,19 +41,13 @@ class _Timeline:
         rows = rows.reshape(-1, output.width)
         if output.classes is None:
             return rows
-        decisions = [
-            Decision(
-                *self._span(
-                    self._windows + int(ends.searchsorted(index, "right")),
-                    self._rows + index,
-                    samples,
-                ),
-                output.classes[scores.argmax()].item(),
-                float(scores.max()) if output.probabilities else None,
-                scores,
-            )
-            for index, scores in enumerate(rows)
-        ]
+        decisions = []
+        for index, scores in enumerate(rows):
+            window = self._windows + int(ends.searchsorted(index, "right"))
+            start, end = self._span(window, self._rows + index, samples)
+            label = output.classes[scores.argmax()].item()
+            probability = float(scores.max()) if output.probabilities else None
+            decisions.append(Decision(start, end, label, probability, scores))
         self._rows += len(rows)
         self._windows += len(ends)
         return decisions
