@@ -11,7 +11,6 @@ from msense.stream import Decision
 
 if TYPE_CHECKING:
     from msense import applications, compress, layers, open_world, plot, presets
-    from msense.augmentation import Augmented
     from msense.classifiers import (
         DNNClassifier,
         ForestClassifier,
@@ -56,8 +55,8 @@ if TYPE_CHECKING:
     from msense.networks import NetworkClassifier, NetworkRegressor, fine_tune
     from msense.offloading import cut, share, share_classes, split
     from msense.open_world import OpenWorldClassifier
+    from msense.pipelines import Augmented, SelectFeatures
     from msense.planning import App, fit_rates, plan
-    from msense.selection import SelectFeatures
     from msense.study import Blend, Report, compare
 
 __all__ = [
@@ -141,8 +140,7 @@ _DEFERRED = (
     "planning",
     "frontends",
     "classifiers",
-    "selection",
-    "augmentation",
+    "pipelines",
     "conversion",
     "networks",
     "open_world",

@@ -8,12 +8,20 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from msense import _native as native
-from msense.descent import ACTIVATIONS
-from msense.geometry import Axis, native_geometry
+from msense.building.geometry import Axis, native_geometry
 from msense.settings import choose, configure, whole
 
 Shape = tuple[int, ...]
 Sizes = int | tuple[int, ...]
+
+ACTIVATIONS = {
+    "linear": native.IDENTITY,
+    "relu": native.RELU,
+    "relu6": native.RELU6,
+    "elu": native.ELU,
+    "sigmoid": native.SIGMOID,
+    "tanh": native.TANH,
+}
 
 
 class Layer(Protocol):

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msense import _native as native
-from msense import description, runtime
+from msense import runtime
 from msense.arrays import (
     Clips,
     Floats,
@@ -20,9 +20,10 @@ from msense.arrays import (
     squeezed,
     unpack,
 )
+from msense.display import description
+from msense.display.forms import describe_form
 from msense.engine import MOST_STEP_ROWS, Engine, LocalEngine, Profile
 from msense.files import PathLike, read_limited, write_atomically
-from msense.forms import describe_form
 from msense.outputs import Output, describe_output
 from msense.settings import choose, positive, window_samples
 from msense.stream import Stream

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.ticker import EngFormatter
 
 from msense.arrays import Floats, as_signal, width_of
+from msense.display.figure import Figure
 from msense.fft import rfft
-from msense.figure import Figure
 from msense.model import Model
 from msense.settings import positive
 from msense.targets import TargetLike

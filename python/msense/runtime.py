@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from msense import _native as native
-from msense import notebook
+from msense.display import notebook
 from msense.settings import positive, whole
 
 Progress = Callable[[float], None]

@@ -43,7 +43,7 @@ def test_slow_training_shows_a_bar_that_then_goes(tmp_path_factory):
     sources = (
         "import msense, numpy\nX = numpy.random.default_rng(0).normal(size=(2000, 64))",
         "msense.Summary()(X);",
-        "msense.notebook._PATIENCE_SECONDS = 0\n"
+        "msense.display.notebook._PATIENCE_SECONDS = 0\n"
         "msense.NetworkClassifier([msense.layers.Dense(512)], epochs=200).fit(X, X[:, 0] > 0);",
     )
     notebook = new_notebook(cells=[new_code_cell(source) for source in sources])

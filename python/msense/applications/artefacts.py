@@ -11,11 +11,11 @@ from msense import _native as native
 from msense import compress
 from msense.arrays import Floats, as_clips, as_signal, width_of
 from msense.classifiers import DNNClassifier
+from msense.classifiers.whole_model import WholeModelClassifier
 from msense.conversion import convert
 from msense.frontends import FrontEnd
 from msense.model import Model
 from msense.settings import RandomState, choose, parameters, positive, seed_from, whole
-from msense.whole_model import WholeModelClassifier
 
 ARTEFACT, CLEAN = "artefact", "clean"
 KINDS = {"blink": native.BLINK, "muscle": native.MUSCLE}

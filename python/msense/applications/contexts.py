@@ -12,11 +12,11 @@ from msense.applications.decomposition import Decomposition, Networks
 from msense.applications.designs import WIDTHS, Design, widest
 from msense.applications.routing import route
 from msense.arrays import as_floats
+from msense.classifiers.whole_model import WholeModelClassifier
 from msense.compress.budget import Budget
 from msense.settings import RandomState, parameters, positive, seed_from
 from msense.targets import TargetLike, find
 from msense.targets.device import read_processor
-from msense.whole_model import WholeModelClassifier
 
 # What the search tries, one setting after the other.
 CHOICES: dict[str, list[Any]] = {

@@ -6,8 +6,8 @@ import numpy as np
 
 from msense import _native as native
 from msense.arrays import Floats
+from msense.building.wiring import Wiring
 from msense.open_world.embedding import whitening
-from msense.wiring import Wiring
 
 _TURN_SECONDS = 3, 12
 _MOST_SECONDS_EACH = 40

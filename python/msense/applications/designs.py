@@ -5,8 +5,16 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from msense.descent import ACTIVATIONS
-from msense.layers import AveragePool, BatchNorm, Conv2D, Dropout, Layer, MaxPool, Reshape
+from msense.layers import (
+    ACTIVATIONS,
+    AveragePool,
+    BatchNorm,
+    Conv2D,
+    Dropout,
+    Layer,
+    MaxPool,
+    Reshape,
+)
 from msense.settings import one_of, whole
 
 Image = tuple[int, int, int]  # height, width, channels

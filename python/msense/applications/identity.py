@@ -8,9 +8,9 @@ import numpy as np
 from msense import _native as native
 from msense import runtime
 from msense.arrays import Floats, as_clips
+from msense.building.wiring import INPUT, Wiring
 from msense.model import Model
 from msense.settings import configure
-from msense.wiring import INPUT, Wiring
 
 NOBODY = "unknown"
 _COMPONENTS = 64

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msense.arrays import Floats
-from msense.augmentation import Augmented
+from msense.pipelines.augmentation import Augmented
 
 FILLER = 0  # words are numbered from 1
 FRAME_RATE = 50

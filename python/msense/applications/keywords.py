@@ -11,10 +11,10 @@ from msense import _native as native
 from msense import presets
 from msense.applications.keyword_windows import FILLER, FRAME_RATE, training_windows
 from msense.applications.recordings import sound_clips
+from msense.building.wiring import INPUT, Wiring
 from msense.data import Dataset
 from msense.model import Model
 from msense.settings import positive, samples_in, whole
-from msense.wiring import INPUT, Wiring
 
 
 def _add_level(builder: Any) -> None:

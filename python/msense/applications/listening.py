@@ -12,11 +12,11 @@ from msense.applications.counting import add_counter, conversation
 from msense.applications.identity import identifier
 from msense.applications.recordings import by_label, sound_clips
 from msense.arrays import Floats
+from msense.building.wiring import INPUT, Wiring
 from msense.data import Dataset
 from msense.model import Model
 from msense.settings import one_of, positive, samples_in
 from msense.study.features import robust_summary
-from msense.wiring import INPUT, Wiring
 
 APPLICATIONS = ("emotion", "speaker", "gender", "count", "ambient")
 _LEAST_FRAMES = 25  # a click is not a sound to classify

@@ -16,12 +16,12 @@ from msense.applications.artefacts import ARTEFACT, CLEAN, ArtefactDetector
 from msense.applications.routing import add_experts
 from msense.arrays import as_clips, pack, width_of
 from msense.building.parts import classifier_of, front_end_of, has
+from msense.building.wiring import INPUT, Wiring
+from msense.classifiers.whole_model import WholeModelClassifier
 from msense.model import Model
 from msense.open_world.naming import default_unknown
 from msense.settings import RandomState, choose, parameters, positive, seed_from
 from msense.study.features import eeg_features, eeg_reference
-from msense.whole_model import WholeModelClassifier
-from msense.wiring import INPUT, Wiring
 
 _TRAINING = {"epochs": 150, "batch_size": 64, "learning_rate": 1e-3}
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msense import _native as native
+from msense.building.wiring import INPUT, Wiring
 from msense.model import Model
-from msense.wiring import INPUT, Wiring
 
 
 def _classes_of(name: str, model: Any) -> NDArray[Any]:

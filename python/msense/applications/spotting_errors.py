@@ -8,8 +8,8 @@ import pandas as pd
 
 from msense import _native as native
 from msense.arrays import Floats
+from msense.building.wiring import INPUT, Wiring
 from msense.model import Model
-from msense.wiring import INPUT, Wiring
 
 _THRESHOLDS = (0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from msense import _native as native
 from msense.classifiers.base import Classifier, ClassWeight
-from msense.descent import ACTIVATIONS, Descent
+from msense.classifiers.descent import Descent
+from msense.layers import ACTIVATIONS
 from msense.settings import choose, configure, parameters
 
 

@@ -3,8 +3,8 @@
 import argparse
 
 import msense
-from msense import description
-from msense.text import printable
+from msense.display import description
+from msense.display.text import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

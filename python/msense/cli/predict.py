@@ -11,9 +11,9 @@ import numpy as np
 import msense
 from msense.arrays import Floats
 from msense.cli.options import add_file_arguments, add_window_arguments, reading, window_of
+from msense.display.text import tab_separated
 from msense.model import Model
 from msense.stream import Decision
-from msense.text import tab_separated
 
 # For a pipe, where the model has no windows of its own.
 DEFAULT_WINDOW, DEFAULT_HOP = 3, 1

@@ -15,7 +15,7 @@ from msense.building.parts import (
     stages_of,
     with_classifier,
 )
-from msense.descent import OPTIMIZERS
+from msense.classifiers.descent import OPTIMIZERS
 from msense.model import Model
 from msense.settings import choose, configure, seed_from
 

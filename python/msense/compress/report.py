@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from msense import notebook
+from msense.display import notebook
 
 if TYPE_CHECKING:
-    from msense.figure import Figure
+    from msense.display.figure import Figure
 
 COLUMNS = (
     *("method", "accuracy", "agreement", "model_bytes", "stored_bytes", "working_bytes"),
@@ -42,7 +42,7 @@ class Search:
 
     def plot(self) -> "Figure":
         """The merit against bytes and against time, with the budget as a line."""
-        from msense.figure import Figure, cost_axis
+        from msense.display.figure import Figure, cost_axis
 
         table = self.table.dropna(subset=self.merit)
         names = {

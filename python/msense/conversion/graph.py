@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from msense import _native as native
+from msense.building.geometry import SINGLE, Axis
 from msense.conversion.errors import UnsupportedError
-from msense.geometry import SINGLE, Axis
 
 Index = NDArray[np.int64]
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from msense import _native as native
+from msense.building.geometry import native_geometry
 from msense.conversion.graph import Node
-from msense.geometry import native_geometry
 from msense.settings import configure
 
 _INT8_ACTIVATIONS = (native.IDENTITY, native.RELU, native.RELU6)

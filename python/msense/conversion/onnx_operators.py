@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from onnx import TensorProto
 
 from msense import _native as native
+from msense.building.geometry import Axis
 from msense.conversion import graph
 from msense.conversion.errors import UnsupportedError
 from msense.conversion.graph import Tensor, Weights
 from msense.conversion.operands import Operands, activation, hard_swish
-from msense.geometry import Axis
 
 _BACKWARDS = {"forward": [False], "reverse": [True], "bidirectional": [False, True]}
 

@@ -12,13 +12,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from msense import _native as native
 from msense.arrays import squeezed
-from msense.augmentation import Augmented
 from msense.conversion.imported import read_network
 from msense.conversion.verification import largest_difference
 from msense.frontends import FrontEnd, Stack
 from msense.labels import add_output
 from msense.model import Model, load
-from msense.steps import steps_of
+from msense.pipelines.augmentation import Augmented
+from msense.pipelines.steps import steps_of
 
 
 def _opened(step: Any, input_shape: Any) -> tuple[Any, Any]:

@@ -17,10 +17,10 @@ from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 from sklearn.utils.validation import check_is_fitted
 
 from msense import _native as native
+from msense.building.geometry import Axis, native_geometry
 from msense.classifiers.svm import KERNELS
 from msense.conversion.errors import UnsupportedError
 from msense.conversion.scikit_trees import Scaling, add_trees
-from msense.geometry import Axis, native_geometry
 from msense.settings import configure
 
 _ACTIVATIONS = {

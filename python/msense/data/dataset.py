@@ -7,9 +7,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from msense import notebook
 from msense.arrays import pack
 from msense.data.signal import Signal
+from msense.display import notebook
 from msense.settings import window_samples
 
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from msense import _native as native
 from msense.arrays import Floats
+from msense.building.geometry import Axis, native_geometry
 from msense.frontends.base import FrontEnd
-from msense.geometry import Axis, native_geometry
 from msense.settings import choose, configure, parameters, samples_in, whole, zero_for_none
 
 TAPERS = {

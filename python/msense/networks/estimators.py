@@ -12,14 +12,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from msense import _native as native
 from msense import runtime
 from msense.arrays import Floats, as_clips, as_floats, width_of
-from msense.augmentation import augment_config
 from msense.building.drafts import draft
 from msense.classifiers.base import Classifier, ClassWeight
 from msense.classifiers.checks import checked_targets, holds_clips
-from msense.descent import Descent
+from msense.classifiers.descent import Descent
 from msense.frontends import Stack
 from msense.layers import Dense, Layer, Shape
 from msense.model import Model
+from msense.pipelines.augmentation import augment_config
 from msense.settings import configure, parameters
 
 

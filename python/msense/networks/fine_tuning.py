@@ -9,11 +9,11 @@ from msense import _native as native
 from msense import labels, runtime
 from msense.building.examples import class_numbers, classes_of, is_regression, labelled
 from msense.building.parts import chain, checked, first_stages, picked, stages_of
-from msense.descent import Descent
+from msense.classifiers.descent import Descent
 from msense.model import Model
 
 _TRAINABLE = ("dense", "conv", "recurrent")
-_DEFAULTS = {"epochs": 20, "anneal": True, "batch_size": 32, "patience": 0}
+_DEFAULTS: dict[str, Any] = {"epochs": 20, "anneal": True, "batch_size": 32, "patience": 0}
 
 
 def _front_end_size(model: Model, first_layer: int) -> int:

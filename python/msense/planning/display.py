@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from msense import notebook
+from msense.display import notebook
 from msense.planning.routing import Route
 
 if TYPE_CHECKING:
-    from msense.figure import Figure
+    from msense.display.figure import Figure
     from msense.planning.plans import Plan
 
 _HEADINGS = {
@@ -107,7 +107,7 @@ def _draw_routes(axes: Any, plan: "Plan", colours: dict[str, str]) -> None:
 def draw(plan: "Plan") -> "Figure":
     from matplotlib.patches import Patch
 
-    from msense.figure import Figure
+    from msense.display.figure import Figure
 
     rows = [row for row in plan.rows() if row["energy_mj"] is not None]
     figure = Figure(12, 1.6 + 0.4 * max(len(rows), len(plan.routes)))

@@ -11,14 +11,14 @@ from scipy.special import log_softmax
 
 from msense import _native as native
 from msense.arrays import width_of
+from msense.building.wiring import INPUT, Wiring
+from msense.classifiers.whole_model import WholeModelClassifier
 from msense.conversion import convert
 from msense.data import Dataset
 from msense.model import Model
 from msense.settings import parameters
 from msense.study.fitting import Prepared, Preparer
 from msense.study.folds import split
-from msense.whole_model import WholeModelClassifier
-from msense.wiring import INPUT, Wiring
 
 _INNER_FOLDS = 3
 _ENOUGH_HELD_OUT = 500  # examples; further inner folds would hardly move a few weights

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from msense import notebook
+from msense.display import notebook
 
 if TYPE_CHECKING:
-    from msense.figure import Figure
+    from msense.display.figure import Figure
 
 Rows = list[dict[str, Any]]
 

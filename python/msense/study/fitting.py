@@ -13,10 +13,10 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from msense.arrays import check_rate, pack
-from msense.augmentation import Augmented
 from msense.data import Dataset
 from msense.frontends import FrontEnd
-from msense.steps import steps_of
+from msense.pipelines.augmentation import Augmented
+from msense.pipelines.steps import steps_of
 from msense.study.cache import Cache, keep, recall
 from msense.study.extraction import Change, Extractor
 

@@ -4,7 +4,7 @@ from itertools import cycle
 
 import pandas as pd
 
-from msense.figure import Figure, cost_axis
+from msense.display.figure import Figure, cost_axis
 
 _COSTS = {
     "latency_ms": "latency (ms)",

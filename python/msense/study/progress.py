@@ -7,7 +7,8 @@ from itertools import count
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from msense import notebook, runtime
+from msense import runtime
+from msense.display import notebook
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from msense.files import PathLike, write_atomically
 from msense.study import display
 
 if TYPE_CHECKING:
-    from msense.figure import Figure
+    from msense.display.figure import Figure
 
 COLUMNS = (
     *("model", "target", "accuracy", "accuracy_low", "accuracy_high", "macro_f1"),

@@ -10,7 +10,7 @@ from msense import _native as native
 from msense.applications import keyword_spotter, spotting_errors
 from msense.applications.keyword_windows import windows_of_stream
 from msense.applications.recordings import sound_clips
-from msense.wiring import INPUT, Wiring
+from msense.building.wiring import INPUT, Wiring
 
 RATE = 8000
 

@@ -10,7 +10,7 @@ import pytest
 from sklearn.pipeline import make_pipeline
 
 import msense
-from msense.wiring import INPUT, Wiring
+from msense.building.wiring import INPUT, Wiring
 
 
 @pytest.fixture(scope="module")

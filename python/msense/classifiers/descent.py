@@ -6,14 +6,6 @@ from typing import Any
 from msense import _native as native
 from msense.settings import RandomState, choose, configure, parameters, positive, seed_from
 
-ACTIVATIONS = {
-    "linear": native.IDENTITY,
-    "relu": native.RELU,
-    "relu6": native.RELU6,
-    "elu": native.ELU,
-    "sigmoid": native.SIGMOID,
-    "tanh": native.TANH,
-}
 OPTIMIZERS = {"adam": (native.ADAM, 1e-3), "sgd": (native.SGD, 0.03)}
 
 

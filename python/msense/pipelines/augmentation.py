@@ -12,8 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 from msense import _native as native
 from msense.arrays import Floats, as_clips, pack
 from msense.frontends import FrontEnd
+from msense.pipelines.steps import steps_of
 from msense.settings import configure, parameters, whole
-from msense.steps import steps_of
 
 
 def augment_config(

@@ -10,7 +10,7 @@ import soundfile
 
 import msense
 from msense.cli import main
-from msense.text import tab_separated
+from msense.display.text import tab_separated
 
 LABELS = ["=HYPERLINK(1)", 'a\t"b"\nc', "\x1b[2J", "-naïve"]
 

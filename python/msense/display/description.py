@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from msense import notebook
-from msense.text import printable
+from msense.display import notebook
+from msense.display.text import printable
 
 if TYPE_CHECKING:
     from msense.model import Model
