@@ -169,8 +169,7 @@ def test_from_a_phone_log_to_timed_decisions(run, tmp_path, rng):
 
 
 def test_a_file_that_cannot_be_written_is_refused_before_the_work(run, voice_index, tmp_path):
-    index = shutil.copy(voice_index, tmp_path)
-    assert "overwrite the original" in run("train", index, "-o", index, status=1)
-    assert "is a folder" in run("train", index, "-o", tmp_path, status=1)
+    assert "overwrite the original" in run("train", voice_index, "-o", voice_index, status=1)
+    assert "is a folder" in run("train", voice_index, "-o", tmp_path, status=1)
     assert "no folder" in run("plan", "a.msense", "--plot", tmp_path / "new" / "a.png", status=1)
     assert "must end in" in run("plan", "a.msense", "--plot", tmp_path / "a.txt", status=1)

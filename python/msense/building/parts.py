@@ -25,7 +25,9 @@ def picked(name: str, numbers: Sequence[int], layers: list[int]) -> list[int]:
     try:
         return [layers[number] for number in numbers]
     except IndexError:
-        raise ValueError(f"{name}: the model has only {len(layers)} with float weights") from None
+        raise ValueError(
+            f"{name}: the model has only {len(layers)} layers with float weights"
+        ) from None
 
 
 def checked(model: Any, X: Any = None) -> Model:
