@@ -43,29 +43,25 @@ jdoubleArray new_times(JNIEnv *java, msense_span span) {
     return times;
 }
 
-static bool append(JNIEnv *java, jobject list, jobject element) {
-    jclass type = (*java)->GetObjectClass(java, list);
-    jmethodID add = (*java)->GetMethodID(java, type, "add", "(Ljava/lang/Object;)Z");
-    if (add)
-        (*java)->CallBooleanMethod(java, list, add, element);
+static bool append(JNIEnv *java, jobject list, jmethodID add, jobject element) {
+    (*java)->CallBooleanMethod(java, list, add, element);
     return !(*java)->ExceptionCheck(java);
 }
 
 static bool post(JNIEnv *java, jobject list, const msense_result *result) {
     const jsize count = (jsize)(result->rows.rows * result->rows.width);
-    jlongArray window = (*java)->NewLongArray(java, 1);
+    jclass type = (*java)->GetObjectClass(java, list);
+    jmethodID add = (*java)->GetMethodID(java, type, "add", "(Ljava/lang/Object;)Z");
+    jlongArray window = add ? (*java)->NewLongArray(java, 1) : NULL;
     jfloatArray rows = window ? (*java)->NewFloatArray(java, count) : NULL;
     if (!rows)
         return false;
     (*java)->SetLongArrayRegion(java, window, 0, 1, &(jlong){(jlong)result->window});
     (*java)->SetFloatArrayRegion(java, rows, 0, count, result->rows.data);
-    return append(java, list, window) && append(java, list, rows);
+    return append(java, list, add, window) && append(java, list, add, rows);
 }
 
 msense_status post_result(void *user, const msense_result *result, msense_error *error) {
-    enum {
-        REFERENCES = 5
-    }; /* which would pile up, since one push can give any number of results */
     (void)error; /* Java's own exception says what failed */
     const inboxes *to = user;
     JNIEnv *java = to->java;
@@ -75,6 +71,8 @@ msense_status post_result(void *user, const msense_result *result, msense_error 
         throw_status(java, MSENSE_NO_MEMORY, &(msense_error){"the results overflow an array"});
         return MSENSE_NO_MEMORY;
     }
+    /* One push can give any number of results, whose references must not pile up. */
+    enum { REFERENCES = 4 };
     if ((*java)->PushLocalFrame(java, REFERENCES) != 0)
         return MSENSE_NO_MEMORY;
     jobject list = (*java)->GetObjectArrayElement(java, to->lists, (jsize)result->output);
