@@ -43,8 +43,9 @@ RESULT(msense_fft *, fft, SWIG_NewPointerObj(*$1, $*1_descriptor, 0))
 
 %typemap(out) msense_stage_cost "$result = Py_BuildValue(\"KK\", $1.rows, $1.ticks);"
 %typemap(out) msense_span {
-    $result = $1.rate > 0 ? Py_BuildValue("dd", $1.start / (double)$1.rate, $1.end / (double)$1.rate)
-                          : Py_BuildValue("OO", Py_None, Py_None);
+    const double rate = $1.rate;
+    $result = rate > 0 ? Py_BuildValue("dd", $1.start / rate, $1.end / rate)
+                       : Py_BuildValue("OO", Py_None, Py_None);
 }
 %typemap(in, numinputs = 0) msense_allocator "$1 = msense_heap();"
 %typemap(in) msense_link "$1 = borrow_link($input);"
