@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msense import _native as native
-from msense import description, runtime
+from msense import runtime
 from msense.arrays import (
     Clips,
     Floats,
@@ -20,9 +20,10 @@ from msense.arrays import (
     squeezed,
     unpack,
 )
+from msense.display import description
+from msense.display.forms import describe_form
 from msense.engine import MOST_STEP_ROWS, Engine, LocalEngine, Profile
 from msense.files import PathLike, read_limited, write_atomically
-from msense.forms import describe_form
 from msense.outputs import Output, describe_output
 from msense.settings import choose, positive, window_samples
 from msense.stream import Stream
@@ -281,7 +282,7 @@ class Model:
         numbers: Any = tuple(each.index for each in chosen)
         prepare = partial(as_signal, name="chunk", rate=self.rate, pcm=self.audio)
         by_name = not isinstance(output, str | None)
-        return Stream(self._engine.open(config, numbers), prepare, chosen, self.rate, by_name)
+        return Stream(self._engine.open(config, numbers), prepare, chosen, self.handle, by_name)
 
     def output(self, name: str | None = None) -> Output:
         return self._first if name is None else choose("output", name, self.outputs)

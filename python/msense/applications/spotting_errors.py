@@ -8,8 +8,8 @@ import pandas as pd
 
 from msense import _native as native
 from msense.arrays import Floats
+from msense.building.wiring import INPUT, Wiring
 from msense.model import Model
-from msense.wiring import INPUT, Wiring
 
 _THRESHOLDS = (0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)
 
@@ -55,12 +55,12 @@ def spotting_errors(
     table = []
     for threshold in thresholds:
         missed, false_alarms = np.ones(len(truth), bool), 0
-        for window, phrase in _detections(confidences, threshold):
+        for window, phrase in _detections(confidences, float(threshold)):
             time = window * output.hop + output.window
             fits = (
                 missed & (names == phrases[phrase]) & (starts <= time) & (time <= ends + lateness)
             )
             missed[np.flatnonzero(fits)[:1]] = False
             false_alarms += not fits.any()
-        table.append((threshold, missed.mean() if said else np.nan, false_alarms / hours))
+        table.append((threshold, missed.mean() if len(said) else np.nan, false_alarms / hours))
     return pd.DataFrame(table, columns=["threshold", "misses", "false_alarms_per_hour"])

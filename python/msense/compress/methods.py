@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from msense import _native as native
-from msense.compress.parts import WEIGHTED, apply, apply_to_rows, checked, has, rewritten
+from msense.building.parts import WEIGHTED, checked, has, rewritten
+from msense.compress.applying import apply, apply_to_rows, is_svm
 from msense.model import Model
-from msense.settings import choose, configure, whole
+from msense.settings import choose, configure, one_of, whole
 
 Layers = Sequence[int] | None
 
@@ -27,7 +28,7 @@ _STRUCTURES = {"weights": native.SCATTERED, "blocks": native.BLOCKS}
 
 
 def _share(name: str, value: Any) -> float:
-    if not isinstance(value, int | float | np.floating) or not 0 <= value < 1:
+    if not isinstance(value, int | float | np.integer | np.floating) or not 0 <= value < 1:
         raise ValueError(f"{name} must be a share from 0 up to 1, not {value!r}")
     return float(value)
 
@@ -41,7 +42,7 @@ def _recode(
     model: Model, X: Any, y: Any, layers: Layers, training: dict[str, Any], **form: Any
 ) -> Model:
     config = configure(native.weights_defaults(), **form)
-    if X is not None and has(checked(model, X), "svm", "vote", "couple"):
+    if X is not None and is_svm(checked(model, X)):
         _refuse_settings("an SVM is not retrained, and", None, [*training])
         X = y = None
     return apply(native.compress_weights, [config], model, X, y, layers, training)
@@ -78,7 +79,7 @@ def prune(
             retraining, once in so many steps. An end of 0 removes all at once.
     """
     names = _structures_of(checked(model, X), X is not None)
-    structure = choose("structure", structure or names[0], {name: name for name in names})
+    structure = one_of("structure", structure or names[0], names)
     left = 1 - _share("sparsity", sparsity)
     if structure in _STRUCTURES:
         schedule = {"begin": begin, "end": end, "interval": interval}

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from msense import _native as native
+from msense.building.geometry import SINGLE, Axis
 from msense.conversion.errors import UnsupportedError
-from msense.geometry import SINGLE, Axis
 
 Index = NDArray[np.int64]
 
@@ -66,9 +66,8 @@ def laid_out(tensor: Tensor) -> Node:
     if np.array_equal(order, np.arange(node.width)):
         return node
     if node.op == "recurrent" and node.args["all_steps"]:
-        last = np.arange(node.width).reshape(node.args["steps"], -1)[
-            0 if node.args["backwards"] else -1
-        ]
+        steps = np.arange(node.width).reshape(node.args["steps"], -1)
+        last = steps[0 if node.args["backwards"] else -1]
         if np.array_equal(order, last):
             return Node(node.op, node.inputs, len(last), node.args | {"all_steps": False})
     columns = int(order[1]) if len(order) == node.width > 1 else 0

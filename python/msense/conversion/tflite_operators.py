@@ -9,11 +9,11 @@ import tflite
 from numpy.typing import NDArray
 
 from msense import _native as native
+from msense.building.geometry import Axis
 from msense.conversion import graph
 from msense.conversion.errors import UnsupportedError
 from msense.conversion.graph import Tensor, Weights
 from msense.conversion.operands import Operands, activation, hard_swish
-from msense.geometry import Axis
 
 _FUSED = {
     tflite.ActivationFunctionType.NONE: native.IDENTITY,
@@ -21,6 +21,9 @@ _FUSED = {
     tflite.ActivationFunctionType.RELU6: native.RELU6,
     tflite.ActivationFunctionType.TANH: native.TANH,
 }
+
+# The converter gives every Keras LSTM this clip, which the trained layer did not have.
+_USUAL_CELL_CLIP = 10
 
 
 @dataclass(frozen=True)
@@ -104,10 +107,6 @@ def _lstm(call: Call) -> Tensor:
         np.stack([bias, 0 * bias]),
     )
     return result.viewed(result.index.reshape(*x.shape[:2], -1))
-
-
-# The converter gives every Keras LSTM this clip, which the trained layer did not have.
-_USUAL_CELL_CLIP = 10
 
 
 def _joined(call: Call, join: Callable[..., NDArray[Any]]) -> Any:

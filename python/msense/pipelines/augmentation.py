@@ -12,8 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 from msense import _native as native
 from msense.arrays import Floats, as_clips, pack
 from msense.frontends import FrontEnd
+from msense.pipelines.steps import steps_of
 from msense.settings import configure, parameters, whole
-from msense.steps import steps_of
 
 
 def augment_config(
@@ -78,12 +78,10 @@ class Augmented(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         clips = self._clips(X)
-        varied = [
-            clip for copy in range(whole("copies", self.copies)) for clip in self.vary(clips, copy)
-        ]
-        self.estimator_ = clone(self.estimator).fit(
-            pack(clips + varied), np.tile(y, 1 + self.copies)
-        )
+        copies = range(whole("copies", self.copies))
+        varied = [clip for copy in copies for clip in self.vary(clips, copy)]
+        labels = np.concatenate([y] * (1 + len(copies)))
+        self.estimator_ = clone(self.estimator).fit(pack(clips + varied), labels)
         self.classes_ = self.estimator_.classes_
         return self
 
