@@ -22,8 +22,7 @@ size_t msense_model_dimension(const msense_model *model, size_t index) {
     return index < MSENSE_MAX_DIMENSIONS ? model->dimensions[index] : 0;
 }
 
-/* Works back along the first inputs. */
-static size_t shortest_input(const msense_model *model, size_t value) {
+static size_t shortest_by_first_inputs(const msense_model *model, size_t value) {
     uint64_t rows = 1;
     for (; value > 0 && rows <= UINT32_MAX; value = model->stages[value - 1].input[0]) {
         const msense_stage *stage = &model->stages[value - 1];
@@ -31,6 +30,22 @@ static size_t shortest_input(const msense_model *model, size_t value) {
             rows = stage->kind->least_input(stage, rows);
     }
     return msense_count(rows).count;
+}
+
+/* A stage that pairs its inputs gives no row until both have one. */
+static size_t shortest_input(const msense_model *model, size_t value) {
+    uint8_t needed[MSENSE_MAX_STAGES / 8 + 1] = {0}; /* a bit for each value */
+    size_t rows = shortest_by_first_inputs(model, value);
+    for (needed[value / 8] = (uint8_t)(1U << value % 8); value > 0; value--) {
+        const msense_stage *stage = &model->stages[value - 1];
+        const size_t inputs = stage->kind->reads_two && !stage->kind->reads_either ? 2 : 1;
+        for (size_t i = 0; i < inputs && (needed[value / 8] >> value % 8 & 1); i++) {
+            needed[stage->input[i] / 8] |= (uint8_t)(1U << stage->input[i] % 8);
+            if (i == 1)
+                rows = msense_max(rows, shortest_by_first_inputs(model, stage->input[1]));
+        }
+    }
+    return rows;
 }
 
 msense_output_info msense_model_output(const msense_model *model, size_t output) {

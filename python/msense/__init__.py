@@ -1,6 +1,7 @@
 """Train a sensing model in a notebook; run the same bytes on a CPU, a DSP or a microcontroller."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from msense._native import VERSION as __version__
@@ -149,7 +150,7 @@ _DEFERRED = (
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("applications", "compress", "layers", "open_world", "plot", "presets"):
+    if not name.startswith("_") and name.isidentifier() and find_spec(f"msense.{name}"):
         return import_module(f"msense.{name}")
     for submodule in _DEFERRED if name in __all__ else ():
         module = import_module(f"msense.{submodule}")

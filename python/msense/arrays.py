@@ -1,5 +1,6 @@
 """What users pass as signals and clips, made plain for the bindings, and the way back."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -66,8 +67,12 @@ def as_clips(X: Any, *, rate: float = 0, pcm: bool = False) -> Clips:
         if stack.ndim not in (2, 3):
             raise ValueError(f"{many} (its shape is {stack.shape})")
         return stack
-    clips = list(X) if hasattr(X, "__iter__") else [0]
-    if clips and np.isscalar(clips[0]):
+    if hasattr(X, "X") and hasattr(X, "y"):
+        raise ValueError("X must hold clips, and this is a data set; give its .X")
+    clips = list(X) if hasattr(X, "__iter__") else [X]
+    if clips and isinstance(clips[0], str | os.PathLike):
+        raise ValueError("X must hold samples, not names of files; read each with read_signal")
+    if clips and (np.isscalar(clips[0]) or clips[0] is X):
         raise ValueError(many)
     return [as_signal(clip, f"X[{i}]", rate=rate, pcm=pcm) for i, clip in enumerate(clips)]
 

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from msense.targets import Footprint, Sizes, TargetLike
 
 _LONGEST_CLIP_SECONDS = 600
-_LONGEST_CLIP_IN_LITTLE_RAM = 10
+LONGEST_CLIP_IN_LITTLE_RAM = 10
 
 
 class ClipError(ValueError):
@@ -155,7 +155,7 @@ class Model:
         moved = Model(self.handle, chosen.name, targets.engine_for(chosen, self.handle, deadline))
         moved._deadline = deadline
         if chosen.ram is not None:
-            moved._longest_clip = _LONGEST_CLIP_IN_LITTLE_RAM
+            moved._longest_clip = LONGEST_CLIP_IN_LITTLE_RAM
         return moved
 
     def footprint(self, X: Any, target: "TargetLike | None" = None) -> "Footprint":

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.ticker import EngFormatter
 
 from msense.arrays import Floats, as_signal, width_of
+from msense.building.parts import checked
 from msense.display.figure import Figure
 from msense.fft import rfft
 from msense.model import Model
@@ -89,7 +90,7 @@ def stage_costs(model: Model, X: Any, targets: Sequence[TargetLike] = ("cpu",)) 
     """Each stage's mean cost for a row or clip of `X` on each target, and its bytes."""
     panels: list[tuple[str, str, Any]] = []
     for target in [targets] if isinstance(targets, str) else targets:
-        with model.on(target) as moved:
+        with checked(model).on(target) as moved:
             profile = moved.profile(X)
         ticks, unit = profile.ticks.mean(axis=0), profile.unit
         ticks, unit = (ticks / 1000, "µs") if unit == "ns" else (ticks, unit)

@@ -60,6 +60,9 @@ def test_a_damaged_file_is_named(model, tmp_path, damage, message):
         ([msense.Signal(np.ones(800, np.float32), 16000)], r"X\[0\] is sampled at 16000 Hz"),
         ([np.full(800, 1e30) * (-1) ** np.arange(800)], "too large"),
         ([["a", "b"]], "real numbers"),
+        (["a.wav"], "not names of files"),
+        ("a.wav", "not names of files"),
+        (msense.Dataset(np.ones((2, 800)), [0, 1]), "give its .X"),
     ],
 )
 def test_bad_clips_are_named(model, X, message):
@@ -113,3 +116,24 @@ before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 model.predict(X)
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before)"""
     assert int(subprocess.check_output([sys.executable, "-c", script])) < 20_000  # kB, of 200,000
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda given, X: msense.plot.stage_costs(given, X),
+        lambda given, X: msense.fine_tune(given, X, [0, 1]),
+        lambda given, X: msense.cut(given, 1),
+        lambda given, X: msense.split(given, {0: "cpu"}),
+        lambda given, X: msense.share(given, {"cpu": 1}),
+        lambda given, X: msense.share_classes(given, {"cpu": 1}),
+    ],
+)
+def test_a_pipeline_is_not_taken_for_a_model(call, voice_pipeline, voices):
+    with pytest.raises(ValueError, match="model must come from convert or load, not be a Pipeline"):
+        call(voice_pipeline, voices.X[:2])
+
+
+def test_signals_without_a_front_end_are_named(voices):
+    with pytest.raises(ValueError, match="differ in length; for signals, put a front end first"):
+        msense.DNNClassifier().fit([voices.X[0][:500], voices.X[1][:600]], [0, 1])

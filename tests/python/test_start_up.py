@@ -24,3 +24,9 @@ def test_predicting_from_sound_imports_nothing_heavy(voice_pipeline, voice_index
     words = subprocess.check_output([sys.executable, "-c", script, *arguments], text=True).split()
     assert words[1] == "calm"
     assert not {"pandas", "scipy", "sklearn", "msense.targets"} & set(words)
+
+
+def test_subpackages_need_no_import_of_their_own():
+    script = "import msense; msense.data.read_pieces, msense.targets.find, msense.planning.App"
+    subprocess.run([sys.executable, "-c", script], check=True)
+    assert not hasattr(msense, "no.such")

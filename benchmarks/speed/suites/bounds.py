@@ -61,11 +61,12 @@ def start_up(folder: Path) -> Bound:
 
 
 def comparing(name: str) -> Bound:
+    """More cores take more memory, so it is told that there are 16."""
+    cores = "import joblib; joblib.cpu_count = lambda: 16"
     script = f"import sys, msense.cli; assert not msense.cli.main(sys.argv[1:]); {_PEAK}"
-    printed = python("-c", script, "compare", DATA / name, "--jobs", 2)
-    return Bound(
-        f"memory of `msense compare {name}`, two jobs", int(printed.split()[-1]) / 1024, 1000, "MB"
-    )
+    printed = python("-c", f"{cores}; {script}", "compare", DATA / name)
+    megabytes = int(printed.split()[-1]) * 1024 / 1e6
+    return Bound(f"memory of `msense compare {name}`, as on 16 cores", megabytes, 1000, "MB")
 
 
 def streaming() -> Bound:
@@ -106,7 +107,7 @@ def cases() -> Iterator[Bound]:
     yield streaming()
     yield large_svm()
     if DATA.is_dir():
-        yield comparing("daily_sports.npz")  # which takes the most
+        yield from map(comparing, ["daily_sports.npz", "speech_commands/keywords.csv"])
 
     def plp(clips: int) -> Call:
         return partial(msense.PLP(8000).transform, problems.noise(clips, 40000))

@@ -176,7 +176,7 @@ INLINE void multiply_columns(const msense_int8_product *p, size_t column, size_t
     const bool aligned = ((uintptr_t)p->weights | step) % WEIGHT_ALIGNMENT == 0;
     if (aligned && column + (TILE_VECTORS - 1) * (size_t)LANES < end)
         column = wide_strips(p, column, end, step);
-    if (aligned && TILE_VECTORS > 2 && column + LANES < end)
+    if (aligned && TILE_VECTORS > 2 && LANES > 1 && column + LANES < end)
         column = double_strips(p, column, end, step);
     if (column < end)
         single_strips(p, column, end, step);

@@ -14,9 +14,9 @@ from msense.applications.recordings import by_label, sound_clips
 from msense.arrays import Floats
 from msense.building.wiring import INPUT, Wiring
 from msense.data import Dataset
+from msense.frontends.sets import robust_summary
 from msense.model import Model
 from msense.settings import one_of, positive, samples_in
-from msense.study.features import robust_summary
 
 APPLICATIONS = ("emotion", "speaker", "gender", "count", "ambient")
 _LEAST_FRAMES = 25  # a click is not a sound to classify

@@ -18,10 +18,10 @@ from msense.arrays import as_clips, pack, width_of
 from msense.building.parts import classifier_of, front_end_of, has
 from msense.building.wiring import INPUT, Wiring
 from msense.classifiers.whole_model import WholeModelClassifier
+from msense.frontends.sets import eeg_features, eeg_reference
 from msense.model import Model
 from msense.open_world.naming import default_unknown
 from msense.settings import RandomState, choose, parameters, positive, seed_from
-from msense.study.features import eeg_features, eeg_reference
 
 _TRAINING = {"epochs": 150, "batch_size": 64, "learning_rate": 1e-3}
 

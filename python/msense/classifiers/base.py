@@ -15,7 +15,13 @@ from sklearn.utils.validation import validate_data
 from msense import _native as native
 from msense import labels, runtime
 from msense.arrays import Ends, Floats
-from msense.classifiers.checks import checked_rows, checked_targets, holds_clips, numbered_classes
+from msense.classifiers.checks import (
+    checked_rows,
+    checked_targets,
+    holds_clips,
+    numbered_classes,
+    refuse_uneven,
+)
 from msense.model import Model
 
 ClassWeight = Mapping[Any, float] | str | None
@@ -37,6 +43,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
                 f"{type(self).__name__} takes one row for each example, and X holds clips of many; "
                 "put msense.Summary() before it"
             )
+        refuse_uneven(X)
         return validate_data(self, X, dtype=np.float32, order="C"), None
 
     def _builder(self, width: int) -> Any:

@@ -15,6 +15,16 @@ def holds_clips(X: Any) -> bool:
     return isinstance(X, list | tuple | np.ndarray) and len(X) > 0 and np.ndim(X[0]) == 2
 
 
+def refuse_uneven(X: Any) -> None:
+    """Sound of several lengths is taken for rows, which NumPy then refuses in its own words."""
+    listed = isinstance(X, list | tuple) or (isinstance(X, np.ndarray) and X.dtype == object)
+    if listed and len({len(row) for row in X if isinstance(row, np.ndarray) and row.ndim}) > 1:
+        raise ValueError(
+            "the rows of X differ in length; for signals, put a front end first, as in "
+            "make_pipeline(msense.PLP(rate), msense.Summary(), classifier)"
+        )
+
+
 def checked_targets(y: Any, examples: int, dtype: Any = None) -> NDArray[Any]:
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None")

@@ -17,7 +17,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--sample", type=int, default=10, help="clips that each target runs (default: 10)")
     add("--all", dest="sample", action="store_const", const=None, help="run every clip there")
     add("--stress", action="store_true", help="also give the loss to padding, gain and noise")
-    add("--jobs", type=int, default=-1, help="folds to train at once (default: one for each core)")
+    add(
+        "--jobs",
+        type=int,
+        default=-1,
+        help="folds to train at once (default: one for each core, or fewer for large data)",
+    )
     add("--cache", metavar="DIR", type=Path, help="keep trained folds there, and resume from them")
     add("--json", action="store_true", help="print JSON instead of a table")
     add("--report", metavar="DIR", type=Path, help="also write index.html and results.json there")

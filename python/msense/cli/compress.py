@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from msense.study.progress import step
+    from msense.display.progress import step
 
     model = msense.load(options.model)
     check_outputs(options, options.model, options.data)

@@ -91,8 +91,8 @@ def prepare(
 ) -> tuple["Dataset", dict[str, Any]]:
     """Reads the data, and makes the recipe's pipelines for it."""
     from msense.data.synthetic import synthetic_voices
+    from msense.display.progress import step
     from msense.study import recipes
-    from msense.study.progress import step
 
     window = window_of(options)
     if options.data is None:

@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     each = "one for all models or one for each"
     add("models", nargs="*", metavar="MODEL")
-    devices = "snapdragon-800 (default), cortex-m0, m3, m4, m55 or a file"
+    devices = "snapdragon-800 (default), cortex-m0, cortex-m3, cortex-m4, cortex-m55 or a file"
     links = "wifi, 3g, lte, ble, none or a file (default: the device's)"
     add("--device", default="snapdragon-800", help=devices)
     add("--link", default="default", help=links)
@@ -71,9 +71,9 @@ def _apps(options: argparse.Namespace) -> dict[str, "App"]:
 
 
 def run(options: argparse.Namespace) -> None:
+    from msense.display.progress import step
     from msense.planning import plan
     from msense.settings import choose
-    from msense.study.progress import step
     from msense.targets.figures import built_in
 
     if options.show_profile:

@@ -19,8 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    from msense.display.progress import step
     from msense.study.choice import Chooser
-    from msense.study.progress import step
 
     check_outputs(options, options.data)
     data, pipelines = prepare(options, [options.model])

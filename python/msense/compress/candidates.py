@@ -6,8 +6,8 @@ from joblib import Parallel, delayed
 
 from msense.compress.budget import Budget
 from msense.compress.recipes import Lessons, Recipe, recipes_for
+from msense.display.progress import step
 from msense.model import Model
-from msense.study.progress import step
 
 _LEAST_LEFT, _MOST_LEFT = 0.002, 0.95
 _HALVINGS = 8

@@ -17,8 +17,8 @@ from msense.compress.recipes import Lessons
 from msense.compress.report import Search
 from msense.conversion import convert
 from msense.data import Dataset
+from msense.display.progress import step
 from msense.model import Model
-from msense.study.progress import step
 from msense.targets import TargetLike
 
 if TYPE_CHECKING:

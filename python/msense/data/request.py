@@ -11,7 +11,7 @@ from msense.arrays import as_floats
 from msense.data.columns import Columns
 from msense.data.signal import KINDS, Signal
 from msense.files import PathLike
-from msense.settings import choose, positive
+from msense.settings import one_of, positive
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Request:
             if getattr(self, name) is not None:
                 positive(name, getattr(self, name))
         if self.kind is not None:
-            choose("kind", self.kind, dict.fromkeys(KINDS))
+            one_of("kind", self.kind, KINDS)
 
     def rate_of(self, own: float | None) -> float:
         """The rate of a file that states `own`."""

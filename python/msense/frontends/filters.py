@@ -20,13 +20,9 @@ class _Filter(FrontEnd):
     steady: bool = False
 
     def _phase(self) -> Any:
-        return (
-            native.ZERO_PHASE
-            if self.zero_phase
-            else native.STEADY
-            if self.steady
-            else native.CAUSAL
-        )
+        if self.zero_phase:
+            return native.ZERO_PHASE
+        return native.STEADY if self.steady else native.CAUSAL
 
 
 @parameters

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 from msense import _native as native
-from msense.building.parts import stages_of
-from msense.model import _LONGEST_CLIP_IN_LITTLE_RAM, Model
+from msense.building.parts import checked, stages_of
+from msense.model import LONGEST_CLIP_IN_LITTLE_RAM, Model
 from msense.offloading import opencl
 from msense.offloading.places import Share, Split, on_target
 from msense.offloading.session import Place, PlacedEngine, Policy
@@ -29,7 +29,7 @@ class PlacedModel(Model):
         )
         super().__init__(handle, str(self._split), PlacedEngine(self._split, handle, self._policy))
         if any(target.ram is not None for target in self._split.targets()):
-            self._longest_clip = _LONGEST_CLIP_IN_LITTLE_RAM
+            self._longest_clip = LONGEST_CLIP_IN_LITTLE_RAM
 
     @property
     def fallbacks(self) -> list[str]:
@@ -58,7 +58,7 @@ def _restore(data: bytes, *settings: Any) -> PlacedModel:
 
 def stage_number(model: Model, name: str, stage: int | str) -> int:
     """From a number, or from the name of a kind, which stands for the first stage of that kind."""
-    kinds = [each.kind for each in model.stages]
+    kinds = [each.kind for each in checked(model).stages]
     if stage in kinds:
         return kinds.index(str(stage))
     if isinstance(stage, str) or whole(name, stage) >= len(kinds):
@@ -69,6 +69,8 @@ def stage_number(model: Model, name: str, stage: int | str) -> int:
 
 def for_each_stage(model: Model, name: str, starts: Mapping[Any, T], default: T) -> list[T]:
     """From what holds from some stages on. The `default` holds before the first of them."""
+    if not isinstance(starts, Mapping):
+        raise ValueError(f"{name} must be a dict whose keys are stages, by number or by kind")
     numbered = {stage_number(model, name, stage): value for stage, value in starts.items()}
     if len(numbered) < len(starts):
         raise ValueError(f"{name} names one stage twice")
@@ -130,7 +132,7 @@ def share(
     An inference is a row if the other stages are all rowwise, and otherwise a window or a clip.
     `fallback` and `deadline` are as for `split`.
     """
-    count = len(model.stages)
+    count = len(checked(model).stages)
     first = after_windows(model) if start is None else stage_number(model, "start", start)
     used = {name: positive(f"weights[{name!r}]", w) for name, w in weights.items() if w != 0}
     if not used:

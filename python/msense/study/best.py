@@ -8,8 +8,8 @@ from sklearn.pipeline import make_pipeline
 
 import msense
 from msense import presets
+from msense.frontends.sets import eeg_features, eeg_reference, robust_summary, without_padding
 from msense.study.blend import Blend
-from msense.study.features import eeg_features, eeg_reference, robust_summary, without_padding
 
 _LONGEST_WORD_SECONDS = 1.5
 _LEAST_NETWORK_SAMPLES = 16

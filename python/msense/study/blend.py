@@ -15,6 +15,7 @@ from msense.building.wiring import INPUT, Wiring
 from msense.classifiers.whole_model import WholeModelClassifier
 from msense.conversion import convert
 from msense.data import Dataset
+from msense.frontends import FrontEnd
 from msense.model import Model
 from msense.settings import parameters
 from msense.study.fitting import Prepared, Preparer
@@ -94,7 +95,13 @@ class Blend(WholeModelClassifier):
         data = Dataset(X, y, groups)
         preparer = Preparer(data)
         self.weights_ = self._weights(data, preparer, everyone)
-        self.model_ = self._wire(data, {n: preparer.prepare(everyone[n]) for n in self.weights_})
+        fitted = {}
+        for name in reversed(self.weights_):  # reserves first, while their features are at hand
+            member = preparer.prepare(everyone[name])
+            fitted[name] = member.front, convert(member.fit(data.y, np.arange(len(data))))
+            if name not in self.members:
+                preparer.features.forget()
+        self.model_ = self._wire(data, dict(reversed(fitted.items())))
         return self
 
     def _weights(
@@ -106,6 +113,7 @@ class Blend(WholeModelClassifier):
             return dict.fromkeys(self.members, 1 / len(self.members))
         scores: dict[str, NDArray[np.float64]] = {}
         for names in filter(None, (self.members, self.reserves)):
+            preparer.features.forget()  # so that the reserves' do not come on top of the others'
             scores |= {name: trial.scores(preparer.prepare(everyone[name])) for name in names}
             stacked = np.stack(list(scores.values()))
             weights = _weigh(stacked, trial.truth)
@@ -114,15 +122,14 @@ class Blend(WholeModelClassifier):
         least = min(_LEAST_SHARE * weights.sum(), weights.max())
         return {name: float(w) for name, w in zip(scores, weights, strict=True) if w >= least}
 
-    def _wire(self, data: Dataset, members: Mapping[str, Prepared]) -> Model:
-        fronts = [step for member in members.values() for step in member.front]
+    def _wire(self, data: Dataset, members: Mapping[str, tuple[list[FrontEnd], Model]]) -> Model:
+        fronts = [step for front, _ in members.values() for step in front]
         rate = next(filter(None, (step.input_rate for step in fronts)), 0)
         has_rows = not fronts and data.X.ndim == 2
         wiring = Wiring(data.X.shape[1] if has_rows else width_of(data.X[0]), rate)
         total = None
-        for name, member in members.items():
-            learner = convert(member.fit(data.y, np.arange(len(data))))
-            given = wiring.through(INPUT, *member.front, learner)
+        for name, (front, learner) in members.items():
+            given = wiring.through(INPUT, *front, learner)
             term = wiring.add(given, native.add_log, _LEAST_PROBABILITY, self.weights_[name])
             if total is not None:
                 term = wiring.add(term, native.add_combine, total, native.ADD, native.IDENTITY)

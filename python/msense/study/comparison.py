@@ -15,8 +15,9 @@ from sklearn.pipeline import Pipeline
 from msense import targets as all_targets
 from msense.conversion import UnsupportedError, convert
 from msense.data import Dataset
+from msense.display import progress
 from msense.files import PathLike
-from msense.study import costs, progress
+from msense.study import costs
 from msense.study import stress as stressing
 from msense.study.cache import Cache
 from msense.study.choice import Chooser
@@ -200,7 +201,8 @@ def compare(
         stress: also give the accuracy lost to gain, noise and padding of the test clips.
         seed: for that noise, and for dealing recordings into folds where there are no groups.
         n_jobs: folds trained at once, on threads or on the backend that `joblib.parallel_config`
-            names. It never changes a result.
+            names. -1 means one for each core, but as few as two threads where each needs much
+            memory. It never changes a result.
         cache: a folder that keeps each trained fold as a pickle, for later calls to use.
     """
     given = [targets] if isinstance(targets, str) else targets

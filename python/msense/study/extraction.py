@@ -64,6 +64,10 @@ class Extractor:
                 self._results[full_key] = self._compute(front, key, change)
             return self._results[full_key]
 
+    def forget(self) -> None:
+        with self._lock:
+            self._results.clear()
+
     def _compute(self, front: list[FrontEnd], key: Any, change: Change | None) -> NDArray[Any]:
         X = self._data.X
         if not front:

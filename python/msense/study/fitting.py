@@ -6,7 +6,8 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel, cpu_count, delayed
+from joblib.parallel import ThreadingBackend, get_active_backend
 from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -21,6 +22,8 @@ from msense.study.cache import Cache, keep, recall
 from msense.study.extraction import Change, Extractor
 
 Examples = NDArray[np.intp]
+
+_BYTES_FOR_JOBS = 500_000_000
 
 
 @dataclass(frozen=True)
@@ -102,6 +105,13 @@ def _numbered_fit(number: int, *job: Any) -> tuple[int, Pipeline]:
     return number, _fit(*job)
 
 
+def _within_memory(n_jobs: int | None, numbers: int) -> int | None:
+    """Threads share this machine's memory, where each holds about two copies of its data."""
+    if n_jobs != -1 or not isinstance(get_active_backend(prefer="threads")[0], ThreadingBackend):
+        return n_jobs
+    return int(min(cpu_count(), max(_BYTES_FOR_JOBS // (2 * 4 * numbers), 2)))
+
+
 def fit_all(
     jobs: Sequence[tuple[Prepared, Examples]], y: NDArray[Any], n_jobs: int | None
 ) -> Iterator[tuple[int, Pipeline]]:
@@ -119,6 +129,7 @@ def fit_all(
             calls.append(delayed(_numbered_fit)(number, *job))
         else:
             yield number, fitted
+    n_jobs = _within_memory(n_jobs, max(prepared.size for prepared, _ in jobs))
     parallel = Parallel(n_jobs, prefer="threads", return_as="generator_unordered", batch_size=1)
     for number, fitted in parallel(calls):
         keep(entries[number], fitted)

@@ -9,10 +9,10 @@ from sklearn.pipeline import make_pipeline
 
 import msense
 from msense.data import Dataset
+from msense.frontends.sets import eeg_features, eeg_reference, robust_summary, without_padding
 from msense.settings import choose
 from msense.study.best import BEST, Setting
 from msense.study.choice import Choice
-from msense.study.features import eeg_features, eeg_reference, robust_summary, without_padding
 
 CLASSIFIERS = {
     "dnn": msense.DNNClassifier,

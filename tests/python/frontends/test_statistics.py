@@ -123,3 +123,9 @@ def test_the_rich_motion_set_is_as_documented(rng):
 @pytest.mark.parametrize(("axes", "rate", "count"), [(1, 4, 27), (2, 100, 63), (3, 25, 126)])
 def test_the_rich_motion_set_takes_any_axes_and_rate(axes, rate, count, rng):
     assert msense.Motion(rate)(walk(rng, (rate, axes))).shape == (count,)
+
+
+def test_the_minimum_length_is_that_of_the_most_demanding_part(rng):
+    assert msense.Motion(50)(rng.normal(size=(50, 3))).ndim == 1
+    with pytest.raises(ValueError, match="it has 49 samples, and the minimum is 50"):
+        msense.Motion(50)(rng.normal(size=(49, 3)))

@@ -162,3 +162,17 @@ def test_copies_of_raw_clips_are_those_that_augmented_trains_on(rng):
     fitted = fitting.Preparer(data).prepare(model).fit(data.y, train)
     expected = model.fit(data.X[train], data.y[train]).estimator_
     assert fitted[-1].model_.to_bytes() == expected.model_.to_bytes()
+
+
+@pytest.mark.parametrize(
+    ("n_jobs", "budget", "threads"), [(-1, 10**9, 16), (-1, 1000, 2), (5, 1000, 5)]
+)
+def test_large_jobs_take_fewer_threads_by_default(n_jobs, budget, threads, voices, monkeypatch):
+    asked = []
+    monkeypatch.setattr(fitting, "cpu_count", lambda: 16)
+    monkeypatch.setattr(fitting, "_BYTES_FOR_JOBS", budget)
+    monkeypatch.setattr(
+        fitting, "Parallel", lambda n, **options: asked.append(n) or joblib.Parallel(1, **options)
+    )
+    compare(tree(), voices, n_jobs=n_jobs)
+    assert asked == [threads]

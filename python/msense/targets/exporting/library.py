@@ -102,9 +102,8 @@ def _cut(path: str, kept: Collection[Definition]) -> str:
 
 def _table(reached: dict[str, set[Definition]]) -> str:
     kernels = {d.name for path, found in reached.items() if path.startswith(_BODIES) for d in found}
-    text = re.sub(
-        r"(?m)^ +\.(\w+) = \1,\n", lambda line: line[0] * (line[1] in kernels), _sources()[_TABLE]
-    )
+    entry = re.compile(r"^ +\.(\w+) = .*\b\1\b.*,\n", re.MULTILINE)
+    text = entry.sub(lambda line: line[0] * (line[1] in kernels), _sources()[_TABLE])
     bodies = sorted(path for path in reached if path.startswith(_BODIES))
     head, *_, tail = _INCLUDE.split(text)
     return head + "".join(f'#include "{path}"\n' for path in bodies) + tail
