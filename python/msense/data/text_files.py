@@ -26,7 +26,7 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".log")
 
 
 def _read_lines(path: Path) -> bytes:
-    """As UTF-8, each ending in "\\n" or "\\r\\n". Most logs are that already, and are never copied."""
+    """As UTF-8 with LF or CRLF between them. Most logs are that already, and are never copied."""
     raw = path.read_bytes()
     try:
         raw = gzip.decompress(raw) if path.suffix.lower() == ".gz" else raw
