@@ -13,8 +13,8 @@
  *     vtranspose             of LANES vectors, in place
  *
  * Where it has instructions for them, it may define these too, as macros: vload_halves, vlookup and
- * vpick_near (see body/decode.h), vcount_bits (body/xnor.h), vstore_four (body/rounding.h), and
- * vmin_whole and vmax_whole (body/sort.h).
+ * vpick_near (see body/decode.h), vcount_bits (body/xnor.h), vround_four and vstore_first_bytes
+ * (body/rounding.h), and vmin_whole and vmax_whole (body/sort.h).
  */
 #include "kernels/body/vector.h"
 

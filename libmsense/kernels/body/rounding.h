@@ -10,27 +10,30 @@ INLINE vi rounded(vf x, const msense_rounding *r) {
 }
 
 INLINE void store_bytes_up_to(uint8_t *to, vi values, size_t count) {
+#if defined(vstore_first_bytes)
+    if (count < LANES)
+        vstore_first_bytes(to, values, count);
+    else
+        vstore_bytes(to, values);
+#else
     uint8_t bytes[LANES];
     vstore_bytes(count >= LANES ? to : bytes, values);
     if (count < LANES)
         memcpy(to, bytes, count);
+#endif
 }
 
 /* Of up to four neighbouring vectors. If there are several they are whole, and otherwise `left`
  * values remain. */
 INLINE void store_rounded(const vf *x, size_t count, size_t left, const msense_rounding *r,
                           uint8_t *to) {
-    vi values[4];
-    UNROLL
-    for (size_t v = 0; v < count; v++)
-        values[v] = rounded(x[v], r);
-#if defined(vstore_four) /* as vstore_bytes does one */
+#if defined(vround_four)
     if (count == 4) {
-        vstore_four(to, values);
+        vround_four(x, r, to);
         return;
     }
 #endif
     UNROLL
     for (size_t v = 0; v < count; v++)
-        store_bytes_up_to(to + v * LANES, values[v], left);
+        store_bytes_up_to(to + v * LANES, rounded(x[v], r), left);
 }

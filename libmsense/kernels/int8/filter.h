@@ -31,13 +31,22 @@ INLINE void filter_channels(const msense_int8_filtering *f, size_t lines, size_t
                             size_t first, size_t count, size_t left) {
     const msense_tile tile = *f->tile;
     const msense_geometry g = *tile.geometry;
-    const msense_rounding limits = f->rounding;
+    const bool usual = lines == 3 && quads == 1 && count == 4;
     const size_t line_size = tile.input_columns * g.channels;
     const uint32_t *restrict taps = (const uint32_t *)f->weight_scratch + first;
     const uint32_t *input = (const uint32_t *)f->input_scratch + first;
+    /* Copies, which can stay in registers since no store of bytes can change them. */
     sums start[4];
+    sums usual_taps[3][4];
+    vf multipliers[4];
+    msense_rounding limits = f->rounding;
+    limits.multipliers = (const float *)multipliers;
     UNROLL
     for (size_t v = 0; v < count; v++) {
+        multipliers[v] = vload_up_to(f->rounding.multipliers + first + v * LANES, left);
+        UNROLL
+        for (size_t y = 0; y < 3; y++)
+            usual_taps[y][v] = usual ? load_quads(taps + y * g.channels + v * LANES) : (sums){0};
         sums of_zero = {0};
         for (size_t i = 0; i < lines * quads; i++)
             of_zero = dot(of_zero, spread((uint32_t)f->zero * 0x01010101U),
@@ -60,10 +69,11 @@ INLINE void filter_channels(const msense_int8_filtering *f, size_t lines, size_t
                     const uint32_t *own = taps + (y * quads + x) * g.channels;
                     UNROLL
                     for (size_t v = 0; v < count; v++)
-                        totals[v] = dot(totals[v], (inputs)load_quads(in + v * LANES),
-                                        (weights)load_quads(own + v * LANES));
+                        totals[v] =
+                            dot(totals[v], (inputs)load_quads(in + v * LANES),
+                                (weights)(usual ? usual_taps[y][v] : load_quads(own + v * LANES)));
                 }
-            round_sums(totals, count, left, &limits, first, out);
+            round_sums(totals, count, left, &limits, 0, out);
         }
     }
 }

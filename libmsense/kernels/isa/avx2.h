@@ -23,11 +23,19 @@ INLINE void store_low_bytes(uint8_t *to, __m256i v) {
     _mm_storeu_si64(to, _mm_packus_epi16(shorts, shorts));
 }
 
-#define vstore_four(to, v) store_four(to, (const __m256i *)(v))
+#define vround_four round_four
 
-INLINE void store_four(uint8_t *to, const __m256i *v) {
-    const __m256i bytes =
-        _mm256_packus_epi16(_mm256_packs_epi32(v[0], v[1]), _mm256_packs_epi32(v[2], v[3]));
+/* What is too negative converts to the least integer, which packing saturates. */
+INLINE void round_four(const vf *x, const msense_rounding *r, uint8_t *to) {
+    __m256i whole[4];
+    UNROLL
+    for (size_t i = 0; i < 4; i++)
+        whole[i] = _mm256_cvtps_epi32(vmin(_mm256_set1_ps(r->high), x[i]));
+    const __m256i zero = _mm256_set1_epi16((short)r->zero);
+    const __m256i bytes = _mm256_max_epu8(
+        _mm256_packus_epi16(_mm256_adds_epi16(_mm256_packs_epi32(whole[0], whole[1]), zero),
+                            _mm256_adds_epi16(_mm256_packs_epi32(whole[2], whole[3]), zero)),
+        _mm256_set1_epi8((char)((int32_t)r->low + r->zero)));
     const __m256i order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
     _mm256_storeu_si256((__m256i *)to, _mm256_permutevar8x32_epi32(bytes, order));
 }

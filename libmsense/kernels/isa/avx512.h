@@ -16,12 +16,22 @@ typedef __m512 vf;
 #define VECTOR_REGISTER "v"
 #define vload_bytes(from) _mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)(from)))
 #define vstore_bytes(to, v) _mm_storeu_si128((__m128i *)(to), _mm512_cvtepi32_epi8((__m512i)(v)))
+#define vstore_first_bytes(to, v, count)                                                           \
+    _mm512_mask_cvtepi32_storeu_epi8(to, (__mmask16)((1U << (count)) - 1), (__m512i)(v))
 
-#define vstore_four(to, v) store_four(to, (const __m512i *)(v))
+#define vround_four round_four
 
-INLINE void store_four(uint8_t *to, const __m512i *v) {
-    const __m512i bytes =
-        _mm512_packus_epi16(_mm512_packs_epi32(v[0], v[1]), _mm512_packs_epi32(v[2], v[3]));
+/* What is too negative converts to the least integer, which packing saturates. */
+INLINE void round_four(const vf *x, const msense_rounding *r, uint8_t *to) {
+    __m512i whole[4];
+    UNROLL
+    for (size_t i = 0; i < 4; i++)
+        whole[i] = _mm512_cvtps_epi32(vmin(_mm512_set1_ps(r->high), x[i]));
+    const __m512i zero = _mm512_set1_epi16((short)r->zero);
+    const __m512i bytes = _mm512_max_epu8(
+        _mm512_packus_epi16(_mm512_adds_epi16(_mm512_packs_epi32(whole[0], whole[1]), zero),
+                            _mm512_adds_epi16(_mm512_packs_epi32(whole[2], whole[3]), zero)),
+        _mm512_set1_epi8((char)((int32_t)r->low + r->zero)));
     const __m512i order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
     _mm512_storeu_si512(to, _mm512_permutexvar_epi32(order, bytes));
 }

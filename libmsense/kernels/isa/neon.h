@@ -27,12 +27,18 @@ INLINE void vstore_bytes(uint8_t *to, int32x4_t v) {
     __builtin_memcpy(to, &four, sizeof four);
 }
 
-#define vstore_four(to, v) store_four(to, (const int32x4_t *)(v))
+#define vround_four round_four
 
-INLINE void store_four(uint8_t *to, const int32x4_t *v) {
-    const int16x8_t first = vuzp1q_s16((int16x8_t)v[0], (int16x8_t)v[1]);
-    const int16x8_t second = vuzp1q_s16((int16x8_t)v[2], (int16x8_t)v[3]);
-    vst1q_u8(to, vuzp1q_u8((uint8x16_t)first, (uint8x16_t)second));
+INLINE void round_four(const vf *x, const msense_rounding *r, uint8_t *to) {
+    int16x8_t shorts[2];
+    UNROLL
+    for (size_t i = 0; i < 2; i++)
+        shorts[i] = vqaddq_s16(
+            vqmovn_high_s32(vqmovn_s32(vcvtnq_s32_f32(x[2 * i])), vcvtnq_s32_f32(x[2 * i + 1])),
+            vdupq_n_s16((int16_t)r->zero));
+    const uint8x16_t bytes = vqmovun_high_s16(vqmovun_s16(shorts[0]), shorts[1]);
+    vst1q_u8(to, vminq_u8(vmaxq_u8(bytes, vdupq_n_u8((uint8_t)((int32_t)r->low + r->zero))),
+                          vdupq_n_u8((uint8_t)((int32_t)r->high + r->zero))));
 }
 
 INLINE vf vfma(vf a, vf b, vf c) {

@@ -83,7 +83,7 @@ def test_only_the_stages_in_use_are_there_and_nothing_allocates(project, program
     ("body", "right", "wrong"),
     [
         ("plp", "= -reflection;", "= -reflection * 1.0000001F;"),
-        ("activations", "1 / sum", "1.01F / sum"),
+        ("softmax", "1 / sums", "1.01F / sums"),
     ],
 )
 def test_the_self_test_fails_where_the_arithmetic_is_wrong(model, tmp_path, body, right, wrong):
