@@ -1,8 +1,14 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 4.4)
 
 file(STRINGS include/msense/base.h version_line REGEX "define MSENSE_VERSION")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(msense VERSION ${version} LANGUAGES C)
+
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 16
+   AND NOT CMAKE_CROSSCOMPILING)
+  message(FATAL_ERROR "msense needs GCC 16 or later, and this is ${CMAKE_C_COMPILER_VERSION}")
+endif()
+set(CMAKE_C_STANDARD 23)
 
 option(MSENSE_PYTHON "Build the Python module" OFF)
 if(MSENSE_PYTHON)
@@ -31,6 +37,7 @@ add_library(msense::msense ALIAS msense)
 target_include_directories(msense
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
   PRIVATE libmsense)
+# What goes into firmware stays C11, since the compilers for boards and DSPs are years behind.
 set_target_properties(msense PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF C_VISIBILITY_PRESET hidden)
 target_compile_options(msense PRIVATE
   -Wall -Wextra -Wconversion -Wshadow -fno-math-errno -ffunction-sections -fdata-sections)
@@ -49,6 +56,7 @@ add_subdirectory(opencl)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT bare_metal)
   add_executable(msense-worker workers/process.c)
+  set_target_properties(msense-worker PROPERTIES C_STANDARD 11) # it is cross-compiled too
   target_link_libraries(msense-worker PRIVATE msense)
 endif()
 if(MSENSE_PYTHON)
@@ -60,6 +68,8 @@ endif()
 
 if(MSENSE_TESTS)
   enable_testing()
-  add_subdirectory(examples)
+  if(NOT CMAKE_CROSSCOMPILING)
+    add_subdirectory(examples)
+  endif()
   add_subdirectory(tests/c)
 endif()

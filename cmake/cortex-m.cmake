@@ -9,7 +9,8 @@ set(CMAKE_C_COMPILER arm-none-eabi-gcc)
 set(CMAKE_C_FLAGS_INIT "-mthumb -mcpu=cortex-${MSENSE_CORE}")
 if(MSENSE_CORE STREQUAL m55)
   # gcc 12 cannot compile the Helium kernels. Vectorising would flush denormals unnoticed.
-  set(CMAKE_C_COMPILER clang)
+  find_program(CLANG NAMES clang-22 clang REQUIRED)
+  set(CMAKE_C_COMPILER ${CLANG})
   set(CMAKE_C_COMPILER_TARGET arm-none-eabi)
   string(APPEND CMAKE_C_FLAGS_INIT
     " -mfloat-abi=hard -ffreestanding -fbuiltin -fno-vectorize -fno-slp-vectorize")

@@ -56,12 +56,12 @@ int main(int count, char **arguments) {
     msense_decision decision = {0};
     msense_error error;
     if (msense_model_open(bytes, size, msense_all_stages, memory, sizeof memory, &model, &error) ||
-        classify(model, strtof(arguments[2], NULL), &decision, &error)) {
+        classify(model, strtof(arguments[2], nullptr), &decision, &error)) {
         fprintf(stderr, "classify: %s\n", error.message);
         return EXIT_FAILURE;
     }
     const char *label = msense_model_label(model, 0, decision.best);
-    setvbuf(stdout, NULL, _IONBF, 0); /* or stdio would allocate a buffer */
+    setvbuf(stdout, nullptr, _IONBF, 0); /* or stdio would allocate a buffer */
     if (decision.count > 0 && label)
         printf("%s %.9g\n", label, decision.score);
     else

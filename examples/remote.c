@@ -82,7 +82,7 @@ static msense_status run(msense_remote *remote, const msense_model *model, msens
 int main(int count, char **arguments) {
     static uint8_t bytes[16 << 20];
     static float samples[1 << 20];
-    FILE *file = count > 2 ? fopen(arguments[1], "rb") : NULL;
+    FILE *file = count > 2 ? fopen(arguments[1], "rb") : nullptr;
     if (!file) {
         fputs("usage: remote MODEL COMMAND... < float32 samples\n", stderr);
         return EXIT_FAILURE;
@@ -91,8 +91,8 @@ int main(int count, char **arguments) {
     fclose(file);
 
     const msense_allocator heap = msense_heap();
-    msense_model *model = NULL;
-    msense_remote *remote = NULL;
+    msense_model *model = nullptr;
+    msense_remote *remote = nullptr;
     msense_error error;
     int socket = -1;
     const pid_t worker = start(arguments + 2, &socket);
@@ -112,7 +112,7 @@ int main(int count, char **arguments) {
     if (status != MSENSE_OK)
         fprintf(stderr, "remote: %s\n", worker > 0 ? error.message : "the worker did not start");
     if (worker > 0 && kill(worker, SIGKILL) == 0)
-        waitpid(worker, NULL, 0);
+        waitpid(worker, nullptr, 0);
     heap.release(heap.user, remote);
     heap.release(heap.user, model);
     return status == MSENSE_OK ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -56,7 +56,7 @@ static msense_model *train(const msense_context *context) {
                                       .classes = CLASSES};
     const msense_dnn_config dnn = msense_dnn_defaults();
     msense_model *model;
-    check(msense_train_dnn(builder, &examples, &dnn, context, NULL, &error));
+    check(msense_train_dnn(builder, &examples, &dnn, context, nullptr, &error));
     check(msense_add_output(builder, "sound", names, CLASSES, MSENSE_LABEL_TEXT, &error));
     check(msense_builder_finish(builder, &model, &error));
     msense_rows_release(&features);

@@ -4,14 +4,14 @@ if(NOT MSENSE_OPENCL)
   return()
 endif()
 
-# The kernels are compiled for the device at run time, so the library holds their text.
-file(READ kernels.cl text HEX)
-string(REGEX REPLACE "(..)" "0x\\1," bytes "${text}")
-file(CONFIGURE OUTPUT source.c CONTENT "const char msense_opencl_source[] = {${bytes} 0};\n")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels.cl)
-
 find_package(OpenCL REQUIRED)
-target_sources(msense PRIVATE device.c runner.c upload.c ${CMAKE_CURRENT_BINARY_DIR}/source.c)
-target_include_directories(msense SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+add_library(msense-opencl OBJECT device.c runner.c upload.c)
+set_target_properties(msense-opencl PROPERTIES
+  C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
+target_compile_definitions(msense-opencl PRIVATE $<TARGET_PROPERTY:msense,COMPILE_DEFINITIONS>)
+target_compile_options(msense-opencl PRIVATE $<TARGET_PROPERTY:msense,COMPILE_OPTIONS>)
+target_include_directories(msense-opencl PRIVATE $<TARGET_PROPERTY:msense,INCLUDE_DIRECTORIES>)
+target_include_directories(msense-opencl SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+target_sources(msense PRIVATE $<TARGET_OBJECTS:msense-opencl>)
 target_link_libraries(msense PUBLIC ${OpenCL_LIBRARIES})
 set(opencl_link_flag " -lOpenCL" PARENT_SCOPE) # for msense.pc

@@ -1,7 +1,10 @@
 /* Finding a device, and compiling the kernels for it. */
 #include "device.h"
 
-extern const char msense_opencl_source[];
+/* The kernels are compiled for the device at run time, so the library holds their text. */
+static const char kernel_text[] = {
+#embed "kernels.cl" suffix(, '\0')
+};
 
 enum { MOST_LISTED = 32 };
 
@@ -13,7 +16,7 @@ static bool find_on(cl_platform_id platform, cl_device_type type, const char *na
         return false;
     for (size_t i = 0; i < msense_min(count, MOST_LISTED); i++) {
         self->id = ids[i];
-        if (clGetDeviceInfo(ids[i], CL_DEVICE_NAME, sizeof self->name, self->name, NULL) ==
+        if (clGetDeviceInfo(ids[i], CL_DEVICE_NAME, sizeof self->name, self->name, nullptr) ==
                 CL_SUCCESS &&
             strstr(self->name, name))
             return true;
@@ -37,13 +40,13 @@ static msense_status prepare(msense_opencl *self, const char *name, msense_error
         return MSENSE_FAIL(error, MSENSE_UNSUPPORTED, "there is no OpenCL device%s%s",
                            *name ? " named " : "", name);
     cl_int code;
-    self->context = clCreateContext(NULL, 1, &self->id, NULL, NULL, &code);
+    self->context = clCreateContext(nullptr, 1, &self->id, nullptr, nullptr, &code);
     MSENSE_TRY(msense_cl_status(code, "making a context", error));
-    const char *source = msense_opencl_source;
-    self->program = clCreateProgramWithSource(self->context, 1, &source, NULL, &code);
+    const char *source = kernel_text;
+    self->program = clCreateProgramWithSource(self->context, 1, &source, nullptr, &code);
     MSENSE_TRY(msense_cl_status(code, "reading the kernels", error));
     /* Without -w, some drivers print remarks on wide vectors to the program's standard error. */
-    return msense_cl_status(clBuildProgram(self->program, 1, &self->id, "-w", NULL, NULL),
+    return msense_cl_status(clBuildProgram(self->program, 1, &self->id, "-w", nullptr, nullptr),
                             "compiling the kernels", error);
 }
 

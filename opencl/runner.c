@@ -22,9 +22,10 @@ static cl_int launch(const msense_cl_runner *self, size_t index, cl_uint rows) {
     const size_t items =
         (size_t)msense_round_up(((rows - 1) / kind->rows + 1) * across, station->group_size);
     const cl_int code = clSetKernelArg(station->kernel, MSENSE_CL_ROWS, sizeof rows, &rows);
-    return code != CL_SUCCESS ? code
-                              : clEnqueueNDRangeKernel(self->queue, station->kernel, 1, NULL,
-                                                       &items, &station->group_size, 0, NULL, NULL);
+    return code != CL_SUCCESS
+               ? code
+               : clEnqueueNDRangeKernel(self->queue, station->kernel, 1, nullptr, &items,
+                                        &station->group_size, 0, nullptr, nullptr);
 }
 
 static cl_int launch_total(msense_cl_runner *self, size_t index, const msense_cl_piece *input,
@@ -44,8 +45,9 @@ static cl_int launch_total(msense_cl_runner *self, size_t index, const msense_cl
     }
     station->pieces = own;
     station->unfinished_set ^= 1;
-    cl_int code = clEnqueueWriteBuffer(self->queue, station->tables[0], CL_FALSE, 0,
-                                       s.pieces * sizeof *own, station->summed, 0, NULL, NULL);
+    cl_int code =
+        clEnqueueWriteBuffer(self->queue, station->tables[0], CL_FALSE, 0, s.pieces * sizeof *own,
+                             station->summed, 0, nullptr, nullptr);
     if (code == CL_SUCCESS)
         code = clSetKernelArg(station->kernel, MSENSE_CL_SETTINGS, sizeof settings, &settings);
     return code != CL_SUCCESS ? code : launch(self, index, (cl_uint)s.pieces);
@@ -69,10 +71,10 @@ static msense_status deliver(const msense_cl_runner *self, size_t output, step s
     const size_t width = msense_shape_of(self->base.model, record->value)->width;
     const size_t floats = rows_in(station, s) * width;
     if (floats > 0)
-        MSENSE_TRY(
-            msense_cl_status(clEnqueueReadBuffer(self->queue, station->buffer, CL_TRUE, 0,
-                                                 floats * sizeof(float), self->rows, 0, NULL, NULL),
-                             "fetching results", error));
+        MSENSE_TRY(msense_cl_status(clEnqueueReadBuffer(self->queue, station->buffer, CL_TRUE, 0,
+                                                        floats * sizeof(float), self->rows, 0,
+                                                        nullptr, nullptr),
+                                    "fetching results", error));
     const msense_kernels *kernels = msense_best_kernels();
     MSENSE_TRY(msense_check_results(kernels, record, self->rows, floats, error));
     for (size_t i = 0; i < s.pieces; i++) {
@@ -102,7 +104,7 @@ static msense_status run_step(msense_cl_runner *self, const float *input, step s
     self->stations[0].pieces = self->pieces;
     const size_t size = rows_in(self->stations, s) * model->input.width * sizeof(float);
     cl_int code = size > 0 ? clEnqueueWriteBuffer(self->queue, self->stations[0].buffer, CL_FALSE,
-                                                  0, size, input, 0, NULL, NULL)
+                                                  0, size, input, 0, nullptr, nullptr)
                            : CL_SUCCESS;
     for (size_t i = 0; code == CL_SUCCESS && i < model->stage_count; i++) {
         code = run_stage(self, i, s);

@@ -65,10 +65,10 @@ static msense_status upload_tables(msense_cl_runner *self, const msense_stage *s
     if (stage->kind == &msense_total_stage) {
         const size_t pieces = self->base.config.step_clips;
         station->summed = MSENSE_TAKE(&self->base.pool, msense_cl_piece, 2 * (uint64_t)pieces);
-        MSENSE_TRY(
-            new_buffer(self, NULL, pieces * sizeof(msense_cl_piece), &station->tables[0], error));
-        return new_buffer(self, NULL, stage->out.width * sizeof(cl_float2[2]), &station->tables[1],
-                          error);
+        MSENSE_TRY(new_buffer(self, nullptr, pieces * sizeof(msense_cl_piece), &station->tables[0],
+                              error));
+        return new_buffer(self, nullptr, stage->out.width * sizeof(cl_float2[2]),
+                          &station->tables[1], error);
     }
     if (stage->kind == &msense_dense_stage)
         MSENSE_TRY(upload_unpacked(self, stage->kind->weights(stage, 0),
@@ -86,7 +86,7 @@ static msense_status make_kernel(const msense_cl_runner *self, const msense_stag
     station->kernel = clCreateKernel(self->device->program, stage->kind->name, &code);
     MSENSE_TRY(msense_cl_status(code, "making a kernel", error));
     code = clGetKernelWorkGroupInfo(station->kernel, self->device->id, CL_KERNEL_WORK_GROUP_SIZE,
-                                    sizeof(size_t), &station->group_size, NULL);
+                                    sizeof(size_t), &station->group_size, nullptr);
     station->group_size = msense_min(station->group_size, GROUP_SIZE);
 
     const cl_uint first_size = stage->table[0].size / 4;
@@ -118,7 +118,8 @@ msense_status msense_cl_upload(msense_cl_runner *self, msense_error *error) {
         const uint64_t floats = rows * msense_shape_of(model, value)->width;
         MSENSE_REQUIRE(floats <= INT32_MAX / sizeof(float), "a step must be smaller than 2 GiB");
         most = floats > most ? floats : most;
-        MSENSE_TRY(new_buffer(self, NULL, (size_t)floats * sizeof(float), &station->buffer, error));
+        MSENSE_TRY(
+            new_buffer(self, nullptr, (size_t)floats * sizeof(float), &station->buffer, error));
         if (value == 0)
             continue;
         MSENSE_TRY(upload_tables(self, &model->stages[value - 1], station, error));

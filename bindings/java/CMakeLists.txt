@@ -1,5 +1,5 @@
 # Builds msense.jar and libmsense_jni.so, for this machine or with the Android NDK's toolchain file.
-cmake_minimum_required(VERSION 3.24)
+cmake_minimum_required(VERSION 4.4)
 project(msense_java C)
 
 option(MSENSE_INSTALLED "Link an installed msense, in place of building these sources" OFF)

@@ -65,7 +65,7 @@ bool borrow_clips(PyObject *object, PyObject **owner, msense_matrix **clips, siz
             PyList_SetItem(*owner, i, clip) != 0)
             return false;
     }
-    return *owner != NULL;
+    return *owner != nullptr;
 }
 
 bool borrow_texts(PyObject *list, const char ***texts, size_t *count) {
@@ -84,9 +84,9 @@ bool borrow_texts(PyObject *list, const char ***texts, size_t *count) {
 
 bool borrow_examples(PyObject *tuple, PyObject **owners, msense_examples *examples) {
     PyObject *parts[4];
-    void *labels = NULL;
-    void *weights = NULL;
-    void *ends = NULL;
+    void *labels = nullptr;
+    void *weights = nullptr;
+    void *ends = nullptr;
     size_t end_count = 0;
     *examples = (msense_examples){0};
     if (PyTuple_Size(tuple) == 1)
@@ -123,25 +123,25 @@ static void *allocate_array(void *user, size_t size) {
 }
 
 msense_allocator array_heap(void) {
-    return (msense_allocator){allocate_array, msense_heap().release, NULL};
+    return (msense_allocator){allocate_array, msense_heap().release, nullptr};
 }
 
 static void release_block(PyObject *capsule) {
-    msense_heap().release(NULL, PyCapsule_GetPointer(capsule, NULL));
+    msense_heap().release(nullptr, PyCapsule_GetPointer(capsule, nullptr));
 }
 
-/* Makes an array the owner of a block from the library's heap, or of nothing if that is NULL. */
+/* Makes an array the owner of a block from the library's heap, or of nothing if that is nullptr. */
 static PyObject *adopt(void *block, int type, int dims, const npy_intp *shape) {
     if (!block)
         return PyArray_ZEROS(dims, shape, type, 0);
-    PyObject *capsule = PyCapsule_New(block, NULL, release_block);
-    PyObject *array = capsule ? PyArray_SimpleNewFromData(dims, shape, type, block) : NULL;
+    PyObject *capsule = PyCapsule_New(block, nullptr, release_block);
+    PyObject *array = capsule ? PyArray_SimpleNewFromData(dims, shape, type, block) : nullptr;
     if (array)
         PyArray_SetBaseObject((PyArrayObject *)array, capsule);
     else if (capsule)
         Py_DECREF(capsule);
     else
-        msense_heap().release(NULL, block);
+        msense_heap().release(nullptr, block);
     return array;
 }
 

@@ -1,4 +1,5 @@
-/* The hand-written half of the Python module. Functions that return false or NULL have raised. */
+/* The hand-written half of the Python module. Functions that return false or nullptr have raised.
+ */
 #ifndef MSENSE_BINDINGS_PYTHON_BINDING_H
 #define MSENSE_BINDINGS_PYTHON_BINDING_H
 

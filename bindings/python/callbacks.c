@@ -2,7 +2,7 @@
  * the library unwinds, and is the one that the caller sees. */
 #include "binding.h"
 
-#define SECONDS_BETWEEN_REPORTS 0.05
+static constexpr double SECONDS_BETWEEN_REPORTS = 0.05;
 
 void raise_status(msense_status status, const msense_error *error) {
     PyObject *type = status == MSENSE_NO_MEMORY       ? PyExc_MemoryError
@@ -23,7 +23,7 @@ static bool call_python(python_context *context) {
     const PyGILState_STATE gil = PyGILState_Ensure();
     if (PyErr_CheckSignals() == 0 && context->progress != Py_None)
         Py_XDECREF(PyObject_CallFunction(context->progress, "d", (double)context->done));
-    const bool raised = PyErr_Occurred() != NULL;
+    const bool raised = PyErr_Occurred() != nullptr;
     PyGILState_Release(gil);
     return !raised;
 }
@@ -69,9 +69,9 @@ static bool read_link(void *user, void *data, size_t size) {
 
 static bool write_link(void *user, const void *data, size_t size) {
     PyObject *bytes = PyBytes_FromStringAndSize(data, (Py_ssize_t)size);
-    PyObject *result = bytes ? PyObject_CallMethod(user, "write", "N", bytes) : NULL;
+    PyObject *result = bytes ? PyObject_CallMethod(user, "write", "N", bytes) : nullptr;
     Py_XDECREF(result);
-    return result != NULL;
+    return result != nullptr;
 }
 
 msense_link borrow_link(PyObject *object) {

@@ -55,9 +55,9 @@ static bool raise_alarm(void *callable, const msense_error *cause) {
     if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_ConnectionError))
         return false;
     PyObject *text = take_cause(cause);
-    PyObject *result = text ? PyObject_CallFunction(callable, "N", text) : NULL;
+    PyObject *result = text ? PyObject_CallFunction(callable, "N", text) : nullptr;
     Py_XDECREF(result);
-    return result != NULL;
+    return result != nullptr;
 }
 
 msense_alarm borrow_alarm(PyObject *callable) {

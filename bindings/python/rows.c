@@ -14,7 +14,7 @@ typedef struct runner {
 } runner;
 
 static void release_runner(PyObject *capsule) {
-    runner *self = PyCapsule_GetPointer(capsule, NULL);
+    runner *self = PyCapsule_GetPointer(capsule, nullptr);
     Py_DECREF(self->classes);
     PyMem_Free(self);
 }
@@ -26,18 +26,19 @@ PyObject *row_runner(const msense_model *model, msense_simd simd, PyObject *clas
     msense_error error = {"out of memory"};
     size_t size;
     msense_status status = msense_stream_size(model, &config, &size, &error);
-    runner *self = NULL;
+    runner *self = nullptr;
     if (status == MSENSE_OK) {
         self = PyMem_Malloc(sizeof *self + MOST_ROWS * width * sizeof(float) + size);
         status = self ? msense_stream_open(model, &config, self->floats + MOST_ROWS * width, size,
                                            &self->stream, &error)
                       : MSENSE_NO_MEMORY;
     }
-    PyObject *capsule = status == MSENSE_OK ? PyCapsule_New(self, NULL, release_runner) : NULL;
+    PyObject *capsule =
+        status == MSENSE_OK ? PyCapsule_New(self, nullptr, release_runner) : nullptr;
     if (!capsule) {
         PyMem_Free(self);
         raise_status(status, &error);
-        return NULL;
+        return nullptr;
     }
     self->classes = Py_NewRef(classes);
     self->model = model;
@@ -63,8 +64,8 @@ static msense_matrix take_rows(PyObject *arguments, runner **self) {
     PyObject *capsule;
     PyObject *object;
     *self = PyArg_UnpackTuple(arguments, "rows", 2, 2, &capsule, &object)
-                ? PyCapsule_GetPointer(capsule, NULL)
-                : NULL;
+                ? PyCapsule_GetPointer(capsule, nullptr)
+                : nullptr;
     if (!*self || !PyArray_CheckExact(object))
         return (msense_matrix){0};
     PyArrayObject *array = (PyArrayObject *)object;
@@ -91,8 +92,7 @@ typedef struct answers {
     size_t count;
 } answers;
 
-static msense_status take_answers(void *user, const msense_result *result, msense_error *error) {
-    (void)error;
+static msense_status take_answers(void *user, const msense_result *result, msense_error *) {
     answers *to = user;
     const msense_matrix rows = result->rows;
     if (result->output != 0)
@@ -111,17 +111,16 @@ static msense_status take_answers(void *user, const msense_result *result, msens
 /* Whether each row got one answer. If not, the general way says why. */
 static bool answer(const runner *self, msense_matrix rows, answers to) {
     to.wanted = rows.rows;
-    return msense_push_clips(self->stream, &rows, 1, (msense_sink){take_answers, &to}, NULL) ==
+    return msense_push_clips(self->stream, &rows, 1, (msense_sink){take_answers, &to}, nullptr) ==
                MSENSE_OK &&
            to.count == rows.rows;
 }
 
-PyObject *run_rows(PyObject *module, PyObject *arguments) {
-    (void)module;
+PyObject *run_rows(PyObject *, PyObject *arguments) {
     runner *self;
     const msense_matrix rows = take_rows(arguments, &self);
     if (rows.rows == 0)
-        return self ? Py_NewRef(Py_None) : NULL;
+        return self ? Py_NewRef(Py_None) : nullptr;
     const npy_intp shape[] = {(npy_intp)rows.rows, (npy_intp)self->out_width};
     PyObject *out = PyArray_SimpleNew(2, shape, NPY_FLOAT32);
     if (!out || answer(self, rows, (answers){.rows = PyArray_DATA((PyArrayObject *)out)}))
@@ -130,13 +129,12 @@ PyObject *run_rows(PyObject *module, PyObject *arguments) {
     Py_RETURN_NONE;
 }
 
-PyObject *predict_rows(PyObject *module, PyObject *arguments) {
-    (void)module;
+PyObject *predict_rows(PyObject *, PyObject *arguments) {
     runner *self;
     const msense_matrix rows = take_rows(arguments, &self);
     size_t best[MOST_ROWS] = {0};
     if (rows.rows == 0 || self->classes == Py_None || !answer(self, rows, (answers){.best = best}))
-        return self ? Py_NewRef(Py_None) : NULL;
+        return self ? Py_NewRef(Py_None) : nullptr;
 
     PyArrayObject *classes = (PyArrayObject *)self->classes;
     const npy_intp count = (npy_intp)rows.rows;

@@ -27,7 +27,7 @@ static void *help(void *user) {
     all->finished++;
     pthread_cond_signal(&all->one_finished);
     pthread_mutex_unlock(&all->lock);
-    return NULL;
+    return nullptr;
 }
 
 /* Only this thread can see Ctrl-C, so it keeps reporting while the helpers finish. */
@@ -54,12 +54,12 @@ void run_in_threads(void *context, size_t count, msense_task task, void *job) {
     pthread_t helpers[MOST_HELPERS];
     size_t started = 0;
     while (started < MOST_HELPERS && started + 1 < own->threads && started + 1 < count &&
-           pthread_create(&helpers[started], NULL, help, &all) == 0)
+           pthread_create(&helpers[started], nullptr, help, &all) == 0)
         started++;
     take_tasks(&all);
     wait_for(&all, started, own);
     for (size_t i = 0; i < started; i++)
-        pthread_join(helpers[i], NULL);
+        pthread_join(helpers[i], nullptr);
     pthread_cond_destroy(&all.one_finished);
     pthread_mutex_destroy(&all.lock);
 }

@@ -19,7 +19,7 @@ static size_t best_step(const msense_model *model) {
         pace = floats > widest ? rows_per_input(model, value) : pace;
         widest = floats > widest ? floats : widest;
     }
-    const size_t fitting = (size_t)(STEP_FLOATS / widest);
+    const size_t fitting = (size_t)((float)STEP_FLOATS / widest);
     const size_t frames = (size_t)((float)fitting * pace);
     if (pace < 0.5F && frames >= MOST_LANES / 2) /* each of which takes a lane */
         return (size_t)((float)msense_round_up(frames, MOST_LANES) / pace);

@@ -83,8 +83,9 @@ msense_status msense_add_fir(msense_builder *builder, const msense_band *band, s
         narrowest = low > 0 && low < narrowest ? low : narrowest;
         narrowest = high < 1 && 1 - high < narrowest ? 1 - high : narrowest;
         const double enough = 6.6 / narrowest; /* Hamming's transition is 3.3 x rate / taps wide */
-        MSENSE_REQUIRE(enough < MAX_TAPS, "the band is too narrow, or too near 0 or half the rate, "
-                                          "for an FIR filter of 2^20 taps");
+        MSENSE_REQUIRE(enough < (double)MAX_TAPS,
+                       "the band is too narrow, or too near 0 or half the rate, "
+                       "for an FIR filter of 2^20 taps");
         taps = (size_t)enough | 1;
     }
     MSENSE_REQUIRE(taps % 2 == 1 && taps >= 3 && taps <= MAX_TAPS,

@@ -160,7 +160,7 @@ msense_status msense_add_resample(msense_builder *builder, float rate, msense_er
     const double shrink = up < down ? up / down : 1;
     const uint64_t length =
         msense_round_up((uint64_t)(2 * ZERO_CROSSINGS / shrink), MSENSE_TAP_MULTIPLE);
-    MSENSE_REQUIRE(up * (double)length <= MAX_TAPS,
+    MSENSE_REQUIRE(up * (double)length <= (double)MAX_TAPS,
                    "rate: its ratio to %zu Hz is %zu / %zu, too fine for a filter table",
                    (size_t)from, (size_t)up, (size_t)down);
 

@@ -7,7 +7,7 @@
 #include "msense/speech.h"
 #include "train/em.h"
 
-enum { MOST_MARGIN = 60 }; /* which keeps the weights within a float's range */
+#define MOST_MARGIN 60.0 /* which keeps the weights within a float's range */
 
 typedef struct job {
     const msense_model *model;

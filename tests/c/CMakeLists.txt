@@ -1,5 +1,6 @@
 enable_language(CXX)
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF) # there are none
 
 # Compiling the tests takes longer than running them, so only the library gets the full treatment.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=undefined>)
@@ -8,6 +9,7 @@ add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=undefined>)
 set(GOOGLETEST_DIR /usr/src/googletest CACHE PATH "GoogleTest's sources")
 set(BUILD_GMOCK OFF)
 set(INSTALL_GTEST OFF)
+set(CMAKE_POLICY_VERSION_MINIMUM 3.10) # Debian's copy asks for an older one
 add_subdirectory(${GOOGLETEST_DIR} googletest EXCLUDE_FROM_ALL)
 set_target_properties(gtest gtest_main PROPERTIES COMPILE_WARNING_AS_ERROR OFF)
 
@@ -23,9 +25,11 @@ target_include_directories(msense-thread-tests PRIVATE . ${PROJECT_SOURCE_DIR}/l
 target_link_libraries(msense-thread-tests PRIVATE msense gtest_main)
 
 add_test(NAME library COMMAND msense-tests --gtest_brief=1)
-add_test(NAME train-example COMMAND train sounds.msense)
-set_tests_properties(train-example PROPERTIES PASS_REGULAR_EXPRESSION
-  "hum is heard as hum.*whistle is heard as whistle.*hiss is heard as hiss")
+if(TARGET train)
+  add_test(NAME train-example COMMAND train sounds.msense)
+  set_tests_properties(train-example PROPERTIES PASS_REGULAR_EXPRESSION
+    "hum is heard as hum.*whistle is heard as whistle.*hiss is heard as hiss")
+endif()
 
 if(MSENSE_SANITIZE)
   target_compile_definitions(msense PUBLIC MSENSE_GUARDS)

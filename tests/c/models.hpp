@@ -330,7 +330,13 @@ inline std::vector<Specimen> specimens() {
         });
     };
     all.push_back(
-        {"cnn", stacked([](auto *b) { layers::convolutional(b, MSENSE_MAX_POOL); }), false});
+        {"cnn", stacked([](auto *builder) {
+             const msense_geometry by_winograd = {{1, 1, 1, 1, 0, 0}, {15, 3, 1, 1, 4, 3}, 8};
+             EXPECT_OK(msense_add_conv(builder, &by_winograd, 1, matrix(noise(144, 0.3F), 6),
+                                       matrix(noise(6), 6), MSENSE_RELU, &error));
+             layers::convolutional(builder, MSENSE_MAX_POOL);
+         }),
+         false});
     all.push_back({"rnn", stacked([](auto *b) { layers::sequential(b, 30); }), false});
     all.push_back({"int8", stacked(layers::int8), true});
     all.push_back({"stepping", build(4, 50, [](auto *b) { layers::sequential(b, 0); }), false});

@@ -13,13 +13,13 @@ static size_t model_size(const uint8_t *data, size_t size) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const size_t at = model_size(data, size);
     msense_model *model;
-    if (msense_model_load(data, at, capped_heap(), &model, NULL) != MSENSE_OK)
+    if (msense_model_load(data, at, capped_heap(), &model, nullptr) != MSENSE_OK)
         return 0;
     wire end = {.in = data + at + 4, .in_size = size - at - 4};
     const msense_link link = link_over(&end);
     run_session(model, &link, (dice){word_at(data + at, 0)});
     free(end.out);
-    msense_heap().release(NULL, model);
+    msense_heap().release(nullptr, model);
     return 0;
 }
 

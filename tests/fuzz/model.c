@@ -8,7 +8,7 @@ static void isolate_tables(msense_model *model, msense_pool *pool) {
     for (size_t i = 0; i < model->stage_count; i++) {
         msense_table *tables = model->stages[i].table;
         for (msense_table *t = tables; t < tables + MSENSE_MAX_TABLES; t++) {
-            void *block = t->data ? msense_pool_take_unzeroed(pool, t->size, 1) : NULL;
+            void *block = t->data ? msense_pool_take_unzeroed(pool, t->size, 1) : nullptr;
             t->data = block ? memcpy(block, t->data, t->size) : t->data;
         }
         CHECK(!msense_stage_connect(model->stages, i, model->input));
@@ -21,13 +21,13 @@ static void push(msense_stream *stream, const msense_model *model, size_t rows, 
     float *input = some_rows(choices, rows, width);
     for (size_t first = 0, count; first < rows; first += count) {
         count = 1 + roll(choices, rows - first);
-        msense_push(stream, (msense_matrix){input + first * width, count, width}, sink, NULL);
+        msense_push(stream, (msense_matrix){input + first * width, count, width}, sink, nullptr);
     }
-    msense_flush(stream, sink, NULL);
+    msense_flush(stream, sink, nullptr);
     const size_t some = roll(choices, rows / 4 + 1);
     const msense_matrix clips[] = {
         {input, some, width}, {input, some, width}, {input, 0, width}, {input, 1, width}};
-    msense_push_clips(stream, clips, COUNT(clips), sink, NULL);
+    msense_push_clips(stream, clips, COUNT(clips), sink, nullptr);
     free(input);
 }
 
@@ -42,12 +42,12 @@ static void run(const msense_model *model, dice *choices) {
                                          .step_clips = 1 + roll(choices, 4),
                                          .simd = some_simd(choices)};
     size_t size;
-    if (msense_stream_size(model, &config, &size, NULL) != MSENSE_OK || size > MOST_BYTES ||
+    if (msense_stream_size(model, &config, &size, nullptr) != MSENSE_OK || size > MOST_BYTES ||
         rows == 0)
         return;
     void *workspace = malloc(size);
     msense_stream *stream;
-    CHECK(msense_stream_open(model, &config, workspace, size, &stream, NULL) == MSENSE_OK);
+    CHECK(msense_stream_open(model, &config, workspace, size, &stream, nullptr) == MSENSE_OK);
     push(stream, model, rows, choices);
     free(workspace);
 }
@@ -64,18 +64,18 @@ static void open_and_run(uint8_t *bytes, size_t size) {
     isolate_tables(model, &pool);
     inspect(model);
     if (roll(&choices, 8) == 0)
-        run_session(model, NULL, choices);
+        run_session(model, nullptr, choices);
     else
         run(model, &choices);
     msense_pool_release(&pool);
-    msense_heap().release(NULL, model);
+    msense_heap().release(nullptr, model);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     size_t content_size;
-    const bool packed = msense_container_content(data, size, &content_size, NULL) == MSENSE_OK;
+    const bool packed = msense_container_content(data, size, &content_size, nullptr) == MSENSE_OK;
     uint8_t *bytes = packed ? malloc(content_size) : copy_of(data, size);
-    if (!packed || msense_container_read(data, size, bytes, content_size, NULL) == MSENSE_OK)
+    if (!packed || msense_container_read(data, size, bytes, content_size, nullptr) == MSENSE_OK)
         open_and_run(bytes, packed ? content_size : size);
     free(bytes);
     return 0;

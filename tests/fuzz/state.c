@@ -21,9 +21,9 @@ static void check_saving(const msense_learner *learner, size_t memory_size) {
     void *state = malloc(size);
     void *memory = malloc(memory_size);
     msense_learner *again;
-    CHECK(msense_learner_save(learner, state, size, NULL) == MSENSE_OK);
-    CHECK(msense_learner_load(state, size, MSENSE_SIMD_BEST, memory, memory_size, &again, NULL) ==
-          MSENSE_OK);
+    CHECK(msense_learner_save(learner, state, size, nullptr) == MSENSE_OK);
+    CHECK(msense_learner_load(state, size, MSENSE_SIMD_BEST, memory, memory_size, &again,
+                              nullptr) == MSENSE_OK);
     free(memory);
     free(state);
 }
@@ -33,7 +33,7 @@ static void observe(msense_learner *learner, msense_matrix rows, uint32_t wearer
     msense_verdict verdicts[ROWS];
     for (size_t i = 0; i < ROWS; i++)
         wearers[i] = wearer;
-    if (msense_learner_observe_pooled(learner, rows, wearers, ROWS, verdicts, ROWS, NULL) ==
+    if (msense_learner_observe_pooled(learner, rows, wearers, ROWS, verdicts, ROWS, nullptr) ==
         MSENSE_OK)
         for (size_t i = 0; i < ROWS; i++)
             CHECK(msense_learner_name(learner, verdicts[i].label));
@@ -43,16 +43,16 @@ static void teach(msense_learner *learner, msense_matrix rows) {
     const int32_t labels[ROWS] = {0, 1, 0, 1, 1};
     const msense_examples examples = {.rows = rows, .labels = labels, .count = ROWS, .classes = 2};
     const msense_context context = {.allocator = capped_heap(), .threads = 1};
-    msense_learner_teach(learner, &examples, (const char *[]){"walk", "7"}, 2, &context, NULL);
+    msense_learner_teach(learner, &examples, (const char *[]){"walk", "7"}, 2, &context, nullptr);
 }
 
 static void run_snapshot(const msense_learner *learner, msense_matrix rows) {
     const msense_context context = {.allocator = capped_heap(), .threads = 1};
     msense_rows out = msense_rows_new(capped_heap(), 0);
     msense_builder *builder;
-    CHECK(msense_builder_new(capped_heap(), rows.width, 0, &builder, NULL) == MSENSE_OK);
-    if (msense_add_learner(builder, learner, NULL) == MSENSE_OK)
-        msense_builder_run(builder, &rows, 1, &context, &out, NULL);
+    CHECK(msense_builder_new(capped_heap(), rows.width, 0, &builder, nullptr) == MSENSE_OK);
+    if (msense_add_learner(builder, learner, nullptr) == MSENSE_OK)
+        msense_builder_run(builder, &rows, 1, &context, &out, nullptr);
     msense_builder_release(builder);
     msense_rows_release(&out);
 }
@@ -71,14 +71,14 @@ static void act(msense_learner *learner, dice *choices) {
         teach(learner, rows);
         break;
     case 1:
-        msense_learner_merge(learner, label, roll(choices, info.classes + 1), NULL);
+        msense_learner_merge(learner, label, roll(choices, info.classes + 1), nullptr);
         break;
     case 2:
-        msense_learner_forget(learner, label, NULL);
+        msense_learner_forget(learner, label, nullptr);
         break;
     case 3:
-        msense_learner_rename(learner, label, "new 1", NULL);
-        msense_learner_vector(learner, label, values, width, &(msense_vector_info){0}, NULL);
+        msense_learner_rename(learner, label, "new 1", nullptr);
+        msense_learner_vector(learner, label, values, width, &(msense_vector_info){0}, nullptr);
         break;
     case 4:
         run_snapshot(learner, rows);
@@ -101,12 +101,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     uint8_t *bytes = copy_of(data, size);
     dice choices = mend_state(bytes, size);
     size_t needed;
-    if (msense_state_needs(bytes, size, &needed, NULL) == MSENSE_OK && needed <= MOST_BYTES) {
+    if (msense_state_needs(bytes, size, &needed, nullptr) == MSENSE_OK && needed <= MOST_BYTES) {
         CHECK(msense_newer_state(bytes, data, size));
         void *memory = malloc(needed);
         msense_learner *learner;
-        if (msense_learner_load(bytes, size, some_simd(&choices), memory, needed, &learner, NULL) ==
-            MSENSE_OK) {
+        if (msense_learner_load(bytes, size, some_simd(&choices), memory, needed, &learner,
+                                nullptr) == MSENSE_OK) {
             for (size_t actions = roll(&choices, 12); actions > 0; actions--)
                 act(learner, &choices);
             check_saving(learner, needed);

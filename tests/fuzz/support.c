@@ -10,11 +10,11 @@ size_t roll(dice *choices, size_t sides) {
 }
 
 static void *allocate_capped(void *user, size_t size) {
-    return size <= MOST_BYTES ? msense_heap().allocate(user, size) : NULL;
+    return size <= MOST_BYTES ? msense_heap().allocate(user, size) : nullptr;
 }
 
 msense_allocator capped_heap(void) {
-    return (msense_allocator){allocate_capped, msense_heap().release, NULL};
+    return (msense_allocator){allocate_capped, msense_heap().release, nullptr};
 }
 
 uint8_t *copy_of(const uint8_t *data, size_t size) {
@@ -76,8 +76,7 @@ void inspect(const msense_model *model) {
     }
 }
 
-static msense_status receive(void *user, const msense_result *result, msense_error *error) {
-    (void)error;
+static msense_status receive(void *user, const msense_result *result, msense_error *) {
     const msense_matrix rows = result->rows;
     CHECK(rows.width > 0 && rows.width == msense_model_output(user, result->output).width);
     for (size_t i = 0; i < rows.rows * rows.width; i++)

@@ -19,11 +19,11 @@ static size_t message_size(const uint8_t *bytes, size_t size, size_t at) {
 static void mend_request(uint8_t *bytes, size_t size, size_t rest) {
     mend_model(bytes, size);
     msense_model *model;
-    if (msense_model_load(bytes, size, capped_heap(), &model, NULL) != MSENSE_OK)
+    if (msense_model_load(bytes, size, capped_heap(), &model, nullptr) != MSENSE_OK)
         return;
     if (!is_affordable(model, 1 + rest / sizeof(float) / msense_model_describe(model).width))
         bytes[0] = 0;
-    msense_heap().release(NULL, model);
+    msense_heap().release(nullptr, model);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

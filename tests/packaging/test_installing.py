@@ -48,10 +48,8 @@ def test_the_wheel_with_its_types(built, tmp_path):
 
 
 def test_the_sdist_with_the_oldest_dependencies(built, tmp_path):
-    oldest = "numpy==1.26.*", "scipy==1.11.*", "scikit-learn==1.6.*", "pandas==2.1.*"
-    run_the_main_job(
-        tmp_path, sys.executable, f"{built['.gz']}[targets]", *oldest, "matplotlib==3.8.*"
-    )
+    oldest = "numpy==1.26.*", "pandas==3.0.*"
+    run_the_main_job(tmp_path, sys.executable, f"{built['.gz']}[targets]", *oldest)
 
 
 def test_the_last_commit_from_git(tmp_path):

@@ -53,10 +53,10 @@ def test_a_toolchain_file_gives_a_library_that_runs_on_its_board(
 
 def test_a_parent_project_builds_the_examples_with_clang(tmp_path):
     (tmp_path / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.21)\nproject(parent C)\n"
+        "cmake_minimum_required(VERSION 4.4)\nproject(parent C)\n"
         f'add_subdirectory("{ROOT}" msense)\nadd_subdirectory("{ROOT}/examples" examples)\n'
     )
-    build(tmp_path, tmp_path / "build", "-DCMAKE_C_COMPILER=clang")
+    build(tmp_path, tmp_path / "build", "-DCMAKE_C_COMPILER=clang-22")
     heard = subprocess.check_output([tmp_path / "build/examples/train", tmp_path / "a.msense"])
     assert b"whistle is heard as whistle" in heard
 

@@ -114,7 +114,7 @@ def specimens(installed_library, tmp_path_factory):
     includes = ROOT / "tests" / "c", ROOT / "libmsense", installed_library / "include"
     subprocess.check_call(
         [
-            *("c++", "-std=c++20", "-o", folder / "write"),
+            *("c++", "-std=c++23", "-o", folder / "write"),
             *(f"-I{path}" for path in (*includes, GOOGLETEST, GOOGLETEST / "include")),
             *(writer, GOOGLETEST / "src" / "gtest-all.cc"),
             installed_library / "lib" / "libmsense.a",

@@ -151,8 +151,8 @@ def test_a_folder_calls_only_lower_floors(installed_library):
             assert home[name] == own or FLOOR_OF[home[name]] < FLOOR_OF[own], (own, name)
 
 
-@pytest.mark.parametrize("language", [("c", "-std=c99"), ("c++", "-std=c++11")])
-@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("language", [("c", "-std=c99"), ("c", "-std=c23"), ("c++", "-std=c++11")])
+@pytest.mark.parametrize("compiler", ["gcc", "clang-22"])
 def test_each_public_header_compiles_alone(compiler, language):
     warnings = "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Wundef", "-Werror"
     headers = (ROOT / "include").rglob("*.h")
@@ -162,7 +162,7 @@ def test_each_public_header_compiles_alone(compiler, language):
 def test_a_parent_project_gets_an_optimised_library_and_nothing_else(tmp_path):
     """tests/packaging also builds one."""
     (tmp_path / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.21)\nproject(parent C)\n"
+        "cmake_minimum_required(VERSION 4.4)\nproject(parent C)\n"
         f'add_subdirectory("{ROOT}" msense)\n'
     )
     output_of("cmake", tmp_path, "-B", tmp_path / "build", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")

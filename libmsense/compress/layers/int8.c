@@ -5,7 +5,7 @@
 
 /* A range holds every row, unless that makes it this much wider than all but a hundredth need. So
  * a glitch in the rows costs at most two bits. */
-enum { MOST_SLACK = 4 };
+#define MOST_SLACK 4.0
 
 typedef struct job {
     msense_matrix rows;

@@ -3,7 +3,8 @@
 #include "msense/features.h"
 
 /* How much more rounding noise, in power, is put up with before a stage is spent on it. */
-enum { TOLERATED_NOISE = 64, DEVIATIONS_IN_RANGE = 4 };
+#define TOLERATED_NOISE 64.0
+#define DEVIATIONS_IN_RANGE 4.0
 
 bool msense_suits_int8(const msense_stage *stage) {
     if (!msense_is_linear(stage))

@@ -95,7 +95,7 @@ def test_the_self_test_fails_where_the_arithmetic_is_wrong(model, tmp_path, body
 
 def test_every_specimen_builds_with_a_plain_command(specimens, tmp_path):
     """The compilers take turns, and the sanitizer would see a workspace that is too small."""
-    compilers = [("gcc", "-fsanitize=address"), ("clang", "-std=c11")]
+    compilers = [("gcc", "-fsanitize=address"), ("clang-22", "-std=c11")]
 
     def self_test(number):
         specimens[number].model.export(tmp_path / str(number))
