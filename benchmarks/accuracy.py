@@ -28,13 +28,13 @@ class Study:
     def floor(self, model: str) -> float | None:
         return dict(zip(recipes.CLASSIFIERS, self.floors, strict=True))[model]
 
-    def accuracies(self, folder: Path) -> dict[str, tuple[float, float]]:
+    def accuracies(self, folder: Path, seeds: int = SEEDS) -> dict[str, tuple[float, float]]:
         """In percent, with their floors, by model."""
         floors = {name: floor for name in recipes.CLASSIFIERS if (floor := self.floor(name))}
         data = msense.load_dataset(folder / self.path)
         data = data.resampled(recipes.rate_for(data, self.recipe))
         tables = []
-        for seed in range(SEEDS):
+        for seed in range(seeds):
             cut, models = recipes.apply(data, list(floors), self.recipe, seed)
             tables.append(msense.compare(models, cut, sample=1, show_progress=False).table)
         means = 100 * pd.concat(tables).groupby("model")["accuracy"].mean()

@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -58,12 +59,14 @@ class Study:
     methods: dict[str, Callable]  # from the model, X and y, to a smaller one
     width: int | None = None  # of the original, if it is a network
     seeds: int = 3
+    folds: int = 5  # the first of five
     stored: bool = False  # the scratch network matches the bytes under Huffman codes
 
     def splits(self, X, y, groups) -> Iterator[tuple]:
         for seed in range(self.seeds):
             at_random = StratifiedShuffleSplit(5, test_size=0.3, random_state=seed)
-            for train, test in (at_random if groups is None else GroupKFold(5)).split(X, y, groups):
+            splitter = at_random if groups is None else GroupKFold(5)
+            for train, test in islice(splitter.split(X, y, groups), self.folds):
                 yield seed, train, test
 
     def size(self, model) -> int:

@@ -57,8 +57,12 @@ def line(row: Row) -> str:
 
 
 def table(rows: Iterable[Row]) -> str:
+    """Without the columns that no row fills."""
     rows = list(rows)
-    return "\n".join([head(rows[0]), *map(line, rows)])
+    lines = [*head(rows[0]).splitlines(), *map(line, rows)]
+    columns = zip(*(text.split("|")[1:-1] for text in lines), strict=True)
+    filled = [column for column in columns if "".join(column[2:]).strip()]
+    return "\n".join(f"|{'|'.join(cells)}|" for cells in zip(*filled, strict=True))
 
 
 def setting(results: Results) -> str:

@@ -11,9 +11,12 @@ set(BUILD_GMOCK OFF)
 set(INSTALL_GTEST OFF)
 set(CMAKE_POLICY_VERSION_MINIMUM 3.10) # Debian's copy asks for an older one
 add_subdirectory(${GOOGLETEST_DIR} googletest EXCLUDE_FROM_ALL)
-set_target_properties(gtest gtest_main PROPERTIES COMPILE_WARNING_AS_ERROR OFF)
+set_target_properties(gtest gtest_main PROPERTIES COMPILE_OPTIONS -w)
 
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS *.cpp)
+if(CMAKE_CROSSCOMPILING) # emulation is slow, and the rest has no code that differs by processor
+  list(FILTER tests INCLUDE REGEX "/(kernels|model|signal)/[^/]+$")
+endif()
 add_executable(msense-tests ${tests})
 target_include_directories(msense-tests PRIVATE . ${PROJECT_SOURCE_DIR}/libmsense)
 target_compile_options(msense-tests PRIVATE $<$<CONFIG:Release>:-O1> -Wall)

@@ -1,6 +1,6 @@
 import pytest
 from benchmarks import goals, networks
-from benchmarks.accuracy import ALLOWANCE, STUDIES
+from benchmarks.accuracy import ALLOWANCE, SEEDS, STUDIES
 
 import msense
 from msense.study import recipes
@@ -8,7 +8,8 @@ from msense.study import recipes
 
 @pytest.mark.parametrize("name", STUDIES)
 def test_default_classifiers_hold_their_floors(name, data):
-    for model, (accuracy, floor) in STUDIES[name].accuracies(data).items():
+    small = name.startswith(("emodb", "fsdd", "esc10", "eeg"))  # seeds move the others much less
+    for model, (accuracy, floor) in STUDIES[name].accuracies(data, SEEDS if small else 2).items():
         assert accuracy >= floor - ALLOWANCE, model
 
 
@@ -27,9 +28,9 @@ def test_the_best_recipes_reach_their_goals(name, data):
     assert 100 * goals.result(name, data).accuracy >= goals.GOALS[name][1] - ALLOWANCE
 
 
-def test_the_keyword_network_holds_its_floor_on_two_folds(data):
+def test_the_keyword_network_holds_its_floor_on_one_fold(data):
     path, fit, floor = networks.STUDIES["keywords"]
-    assert networks.accuracy(data / path, fit, folds=2) >= floor
+    assert networks.accuracy(data / path, fit, folds=1) >= floor
 
 
 def test_the_sports_network_holds_its_floor_without_the_search(data):

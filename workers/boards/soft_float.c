@@ -1,5 +1,4 @@
-/* In place of two routines of zig 0.15.2 that depart from IEEE 754 on cores without an FPU: its `>`
- * holds for a NaN, and its division flushes denormal results to zero. */
+/* In place of zig's division for cores without an FPU, which rounds denormal results wrongly. */
 #include <stdint.h>
 
 #if defined(__arm__) && !defined(__ARM_FP)
@@ -10,10 +9,6 @@ enum {
     INFINITE = 0xff * ONE,
     QUIET_NAN = INFINITE | ONE / 2
 };
-
-int __aeabi_fcmpgt(float a, float b) {
-    return b < a;
-}
 
 /* Of a positive, finite float's bits, with a leading 1 even for a denormal. */
 static uint32_t significand(uint32_t bits, int *exponent) {

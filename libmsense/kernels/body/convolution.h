@@ -183,26 +183,30 @@ INLINE void pool_pixel(const msense_geometry *g, msense_pooling pooling, const f
     }
 }
 
+/* A line of peaks, with the loops over the kernel unrolled. */
+INLINE void pool_pairs(const msense_geometry *g, const float *in, size_t lines, size_t columns,
+                       float *out) {
+    for (size_t column = 0; column < columns; column++)
+        pool_pixel(g, MSENSE_MAX_POOL, in + column * g->width.stride * g->channels,
+                   (covered){0, lines}, (covered){0, 2}, out + column * g->channels);
+}
+
 static void pool(const msense_geometry *geometry, msense_pooling pooling, const float *in,
                  float *out) {
     const msense_geometry g = *geometry;
     const size_t columns = msense_axis_outputs(&g.width);
     const bool peaks_of_pairs = LANES > 2 && pooling == MSENSE_MAX_POOL && g.width.kernel == 2 &&
                                 g.width.before + g.width.after == 0; /* the usual kind */
-    const covered one = {0, 1};
-    const covered two = {0, 2};
     for (size_t line = 0, lines = msense_axis_outputs(&g.height); line < lines; line++) {
         const covered down = covered_at(&g.height, line);
-        const float *row = in + down.first * g.width.size * g.channels;
-        const size_t step = (size_t)g.width.stride * g.channels;
-        size_t column = 0;
-        for (; peaks_of_pairs && down.end - down.first == 1 && column < columns;
-             column++, out += g.channels)
-            pool_pixel(&g, MSENSE_MAX_POOL, row + column * step, one, two, out);
-        for (; peaks_of_pairs && down.end - down.first == 2 && column < columns;
-             column++, out += g.channels)
-            pool_pixel(&g, MSENSE_MAX_POOL, row + column * step, two, two, out);
-        for (; column < columns; column++, out += g.channels)
-            pool_pixel(&g, pooling, in, down, covered_at(&g.width, column), out);
+        if (peaks_of_pairs && down.end - down.first == 1)
+            pool_pairs(&g, in + down.first * g.width.size * g.channels, 1, columns, out);
+        else if (peaks_of_pairs && down.end - down.first == 2)
+            pool_pairs(&g, in + down.first * g.width.size * g.channels, 2, columns, out);
+        else
+            for (size_t column = 0; column < columns; column++)
+                pool_pixel(&g, pooling, in, down, covered_at(&g.width, column),
+                           out + column * g.channels);
+        out += columns * g.channels;
     }
 }

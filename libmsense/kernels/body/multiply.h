@@ -124,10 +124,8 @@ static void multiply_columns(const msense_product *p, strip at, size_t end) {
 }
 
 static void multiply(const msense_product *product) {
-    const size_t in_full_panels = product->columns / MSENSE_PANEL * MSENSE_PANEL;
-    multiply_columns(product, (strip){0, product->right.row_stride},
-                     VECTOR_IS_PANEL ? product->columns : in_full_panels);
-    if (!VECTOR_IS_PANEL)
-        multiply_columns(product, (strip){in_full_panels, product->right.last_row_stride},
-                         product->columns);
+    const size_t end = product->columns - (VECTOR_IS_PANEL ? 0 : product->columns % MSENSE_PANEL);
+    multiply_columns(product, (strip){0, product->right.row_stride}, end);
+    if (end < product->columns)
+        multiply_columns(product, (strip){end, product->right.last_row_stride}, product->columns);
 }

@@ -122,7 +122,8 @@ class ContextClassifier(WholeModelClassifier):
             if budget is None or share > 1:
                 problems.append(f"it takes {operations(width):,} operations")
                 return share
-            costs = budget.measure(task.costliest(task.sketch(replace(design, width=width))))
+            sketch = task.sketch(replace(design, width=width))
+            costs = budget.measure(route(*sketch), task.costliest(sketch))
             if not costs["fits"]:
                 problems.append(budget.excess(costs))
             # A board's own limits tell no share, so those double or halve the operations.
@@ -160,7 +161,7 @@ class ContextClassifier(WholeModelClassifier):
             networks = task.train(design, self.epochs)
             if budget is None:
                 return design, networks
-            self.costs_ = costs = budget.measure(task.costliest(networks))
+            self.costs_ = costs = budget.measure(route(*networks), task.costliest(networks))
             if costs["fits"] or costs["latency_kind"] == "measured":
                 return design, networks
             if design.width == WIDTHS[0]:

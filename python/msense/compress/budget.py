@@ -36,10 +36,12 @@ class Budget:
             )
         return cls(given, target, example)
 
-    def measure(self, model: Model) -> dict[str, Any]:
+    def measure(self, model: Model, slowest: Model | None = None) -> dict[str, Any]:
+        """`slowest` is timed in its place, where the example is not the model's worst case."""
         target = find(self.target)
         profile, refusal = try_out(model, self.example, target)
-        ms, _ = target.cost(float(profile.ticks.sum(axis=1).mean()), profile.unit)
+        timed = profile if slowest is None else try_out(slowest, self.example, target)[0]
+        ms, _ = target.cost(float(timed.ticks.sum(axis=1).mean()), timed.unit)
         costs = {"model_bytes": model.nbytes, "working_bytes": peak_ram(profile), "latency_ms": ms}
         return costs | {
             "latency_kind": "measured" if profile.kind == "measured" else "modelled",

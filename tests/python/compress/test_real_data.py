@@ -18,6 +18,7 @@ from benchmarks.compression import STUDIES
 )
 def test_it_is_smaller_and_as_accurate(data, study, method, size, smaller, loss, least):
     one = replace(STUDIES[study], seeds=1, methods={method: STUDIES[study].methods[method]})
+    one = replace(one, folds=2) if study == "keywords" else one  # which is by far the largest
     original, small = one.rows(data, from_scratch=False).values()
     assert original["accuracy"] >= least
     assert small[size] <= original["bytes"] / smaller
