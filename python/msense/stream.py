@@ -71,7 +71,7 @@ class Stream:
         self._channel = channel
         self._prepare = prepare
         self._timelines = {output.name: _Timeline(handle, output) for output in outputs}
-        self._by_name = by_name
+        self._only = None if by_name else self._timelines[outputs[0].name]
         self._lock = threading.Lock()
         self._samples = 0  # since the last flush
 
@@ -96,8 +96,9 @@ class Stream:
                     timeline.restart()
 
     def _present(self, results: Any) -> Any:
-        presented = {
-            name: timeline.present(rows, ends, self._samples)
-            for (name, timeline), (rows, ends) in zip(self._timelines.items(), results, strict=True)
+        if self._only:
+            return self._only.present(*results[0], self._samples)
+        return {
+            name: timeline.present(*result, self._samples)
+            for (name, timeline), result in zip(self._timelines.items(), results, strict=True)
         }
-        return presented if self._by_name else presented.popitem()[1]

@@ -73,10 +73,17 @@ def exported(name: str, network, shape, targets: dict[int, float], int8=False) -
         path = Path(folder) / "network.onnx"
         batched = {"input_names": ["x"], "dynamic_axes": {"x": {0: "batch"}}}
         torch.onnx.export(network.eval(), (torch.zeros(1, *shape),), path, dynamo=False, **batched)
-        if int8:  # with unsigned activations, which ONNX Runtime is fastest with on x86
+        # On x86, ONNX Runtime is fastest with unsigned activations. Without VNNI its sums then
+        # saturate, unless the weights have 7 bits.
+        if int8:
             unsigned = quantization.QuantType.QUInt8
             quantization.quantize_static(
-                path, path, Samples(shape), per_channel=True, activation_type=unsigned
+                path,
+                path,
+                Samples(shape),
+                per_channel=True,
+                reduce_range=True,
+                activation_type=unsigned,
             )
         model, others = msense.convert(path), {"ONNX Runtime": peers.onnx_runtime(path)}
 

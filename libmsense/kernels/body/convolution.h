@@ -109,7 +109,7 @@ static void depthwise(const msense_tile *tile, const float *weights, const float
     const vf least = vsplat(rectify ? 0 : -INFINITY);
     const msense_geometry *g = tile->geometry;
     const size_t channels = g->channels;
-    if (LANES > 2 && REGISTERS >= 32 && g->height.kernel == 3 && g->width.kernel == 3 &&
+    if (LANES > 2 && REGISTERS >= 16 && g->height.kernel == 3 && g->width.kernel == 3 &&
         g->width.stride == g->width.dilation) {
         for (size_t c = 0; c < channels; c += LANES)
             slide_kernel(tile, c, weights, vload_up_to(bias + c, channels - c), least, out);

@@ -6,7 +6,7 @@
 #pragma once
 #include "kernels/body/lanes.h"
 
-enum { CORRELATED_VECTORS = LANES <= 2 || REGISTERS < 16 ? 1 : 3 };
+enum { CORRELATED_VECTORS = LANES <= 2 || REGISTERS < 16 ? 1 : REGISTERS < 32 ? 2 : 3 };
 
 /* Rows of `stride` vectors. */
 typedef struct comoments {
