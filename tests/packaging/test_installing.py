@@ -53,4 +53,5 @@ def test_the_sdist_with_the_oldest_dependencies(built, tmp_path):
 
 
 def test_the_last_commit_from_git(tmp_path):
-    run_the_main_job(tmp_path, OTHER_PYTHON, f"msense[targets] @ git+{ROOT.as_uri()}")
+    """With a host in the address, which the pip of Python 3.11 needs in this form."""
+    run_the_main_job(tmp_path, OTHER_PYTHON, f"msense[targets] @ git+file://localhost{ROOT}")
