@@ -85,6 +85,12 @@ class Blend(WholeModelClassifier):
     reserves: Mapping[str, Any] | None = None
     takes_views: ClassVar[bool] = True  # clips may come as an array of objects
 
+    @property
+    def most_copies(self) -> int:
+        """Of its examples, that any member adds by augmentation."""
+        everyone = [*self.members.values(), *(self.reserves or {}).values()]
+        return max((getattr(member, "copies", 0) for member in everyone), default=0)
+
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         everyone = {**self.members, **(self.reserves or {})}
         if not self.members or len(everyone) < len(self.members) + len(self.reserves or {}):

@@ -54,7 +54,8 @@ class Prepared:
     @property
     def size(self) -> int:
         """How many numbers it learns from, roughly."""
-        return np.size(self.X[0]) * len(self.X) * (1 + len(self.copies))
+        own_copies = getattr(self.learner[-1], "most_copies", 0)
+        return np.size(self.X[0]) * len(self.X) * (1 + len(self.copies)) * (1 + own_copies)
 
     def job(self, y: NDArray[Any], train: Examples) -> tuple[Any, ...]:
         """All that fitting depends on."""

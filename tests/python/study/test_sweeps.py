@@ -176,3 +176,9 @@ def test_large_jobs_take_fewer_threads_by_default(n_jobs, budget, threads, voice
     )
     compare(tree(), voices, n_jobs=n_jobs)
     assert asked == [threads]
+
+
+def test_the_size_of_a_blend_counts_the_copies_that_its_members_make(rng):
+    data = msense.Dataset(rng.normal(size=(8, 100, 3)), np.arange(8) % 2, rate=25, kind="motion")
+    data, models = recipes.apply(data, ["best"])
+    assert fitting.Preparer(data).prepare(models["best"]).size == 7 * data.X.size
