@@ -10,6 +10,8 @@ from msense import _native as native
 from msense import runtime
 from msense.arrays import Clips, Ends, Floats
 
+Wanted = int | tuple[int, ...]  # outputs, by number
+
 TIMED_RUNS = 7  # of each clip, for a median
 MOST_STEP_ROWS = 16384  # of a stream in this process
 
@@ -27,32 +29,35 @@ class Profile:
 
 
 class Channel(Protocol):
-    """An open stream. Both calls give the rows of one output, and where its windows end."""
+    """An open stream. Both calls give an output's rows and where its windows end, as a pair.
 
-    def push(self, chunk: Floats) -> tuple[Floats, Ends]: ...
-    def flush(self) -> tuple[Floats, Ends]: ...
+    For a tuple of outputs, they give a list of those pairs.
+    """
+
+    def push(self, chunk: Floats) -> Any: ...
+    def flush(self) -> Any: ...
 
 
 class Engine(Protocol):
     def run(self, clips: Clips, output: int) -> tuple[Floats, Ends]: ...
     def profile(self, clips: Clips) -> Profile: ...
-    def open(self, config: Any, output: int) -> Channel: ...
+    def open(self, config: Any, output: Wanted) -> Channel: ...
     def close(self) -> None: ...
 
 
 class LocalChannel:
-    def __init__(self, handle: Any, config: Any, output: int) -> None:
+    def __init__(self, handle: Any, config: Any, output: Wanted) -> None:
         config.simd = runtime.simd
         self._handle = handle  # the stream points into it, and into the workspace
         self._output = output
         self.workspace = np.empty(native.stream_size(handle, config), np.uint8)
         self.stream = native.stream_open(handle, config, self.workspace)
 
-    def push(self, chunk: Floats) -> tuple[Floats, Ends]:
-        return native.push(self.stream, chunk, self._output)  # type: ignore[no-any-return]
+    def push(self, chunk: Floats) -> Any:
+        return native.push(self.stream, chunk, self._output)
 
-    def flush(self) -> tuple[Floats, Ends]:
-        return native.flush(self.stream, self._output)  # type: ignore[no-any-return]
+    def flush(self) -> Any:
+        return native.flush(self.stream, self._output)
 
 
 class LocalEngine:
@@ -81,7 +86,7 @@ class LocalEngine:
         memory = native.model_describe(self._handle).memory + channel.workspace.size
         return Profile(ticks, "ns", "measured", memory, outputs)
 
-    def open(self, config: Any, output: int) -> Channel:
+    def open(self, config: Any, output: Wanted) -> Channel:
         return LocalChannel(self._handle, config, output)
 
     def close(self) -> None:

@@ -279,7 +279,7 @@ class Model:
         config.longest_clip = longest
         names = [output] if output is None or isinstance(output, str) else dict.fromkeys(output)
         chosen = [self.output(name) for name in names]
-        numbers: Any = tuple(each.index for each in chosen)
+        numbers = tuple(each.index for each in chosen)
         prepare = partial(as_signal, name="chunk", rate=self.rate, pcm=self.audio)
         by_name = not isinstance(output, str | None)
         return Stream(self._engine.open(config, numbers), prepare, chosen, self.handle, by_name)

@@ -95,7 +95,7 @@ class Stream:
                 for timeline in self._timelines.values():
                     timeline.restart()
 
-    def _present(self, results: Any) -> Any:
+    def _present(self, results: Sequence[tuple[Floats, Ends]]) -> Any:
         if self._only:
             return self._only.present(*results[0], self._samples)
         return {

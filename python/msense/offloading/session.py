@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeVar
 
 from msense import _native as native
 from msense.arrays import Clips, Ends, Floats
-from msense.engine import Channel, Profile
+from msense.engine import Channel, Profile, Wanted
 from msense.targets import Target, WorkerError
 
 T = TypeVar("T")
@@ -56,7 +56,9 @@ class Place(Protocol):
 class Session:
     """A stream of one output. It ends its workers when it is closed or dropped, or one fails."""
 
-    def __init__(self, place: Place, handle: Any, config: Any, output: int, policy: Policy) -> None:
+    def __init__(
+        self, place: Place, handle: Any, config: Any, output: Wanted, policy: Policy
+    ) -> None:
         holdings = Holdings(policy)
         self.close = weakref.finalize(self, holdings.on_close.close)
         self.owner = os.getpid()
@@ -70,11 +72,11 @@ class Session:
             raise
         holdings.on_close.callback(self._runner.clear)
 
-    def push(self, chunk: Floats) -> tuple[Floats, Ends]:
-        return self.call(native.runner_push, chunk, self.output)  # type: ignore[no-any-return]
+    def push(self, chunk: Floats) -> Any:
+        return self.call(native.runner_push, chunk, self.output)
 
-    def flush(self) -> tuple[Floats, Ends]:
-        return self.call(native.runner_flush, self.output)  # type: ignore[no-any-return]
+    def flush(self) -> Any:
+        return self.call(native.runner_flush, self.output)
 
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         if not self._runner:
@@ -128,7 +130,7 @@ class PlacedEngine:
     def profile(self, clips: Clips) -> Profile:
         raise ValueError("targets count in different units, so profile the model on each in turn")
 
-    def open(self, config: Any, output: int) -> Channel:
+    def open(self, config: Any, output: Wanted) -> Channel:
         return Session(self._place, self._handle, config, output, self._policy)
 
     def close(self) -> None:

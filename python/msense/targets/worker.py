@@ -9,7 +9,7 @@ import numpy as np
 
 from msense import _native as native
 from msense.arrays import Clips, Ends, Floats
-from msense.engine import Channel, Profile
+from msense.engine import Channel, Profile, Wanted
 from msense.settings import positive
 from msense.targets.catalog import Target
 from msense.targets.errors import WorkerError
@@ -39,7 +39,7 @@ def worker_command(target: Target) -> list[str]:
 
 
 class WorkerChannel:
-    def __init__(self, link: ProcessLink, handle: Any, config: Any, output: int) -> None:
+    def __init__(self, link: ProcessLink, handle: Any, config: Any, output: Wanted) -> None:
         self.link = link  # the remote points at it, and at the model
         self._handle = handle
         self.output = output
@@ -47,11 +47,11 @@ class WorkerChannel:
         self.remote = self._ask(native.remote_open, link, handle, config)
         self.info = native.remote_describe(self.remote)
 
-    def push(self, chunk: Floats) -> tuple[Floats, Ends]:
-        return self._ask(native.remote_push, self.remote, chunk, self.output)  # type: ignore[no-any-return]
+    def push(self, chunk: Floats) -> Any:
+        return self._ask(native.remote_push, self.remote, chunk, self.output)
 
-    def flush(self) -> tuple[Floats, Ends]:
-        return self._ask(native.remote_flush, self.remote, self.output)  # type: ignore[no-any-return]
+    def flush(self) -> Any:
+        return self._ask(native.remote_flush, self.remote, self.output)
 
     def ticks(self, stage: int) -> int:
         return int(self._ask(native.remote_cost, self.remote, stage)[1])
@@ -88,7 +88,7 @@ class WorkerEngine:
     def _start(self) -> ProcessLink:
         return ProcessLink(self._command, self._deadline, self._target.name)
 
-    def _open(self, link: ProcessLink, config: Any, output: int) -> WorkerChannel:
+    def _open(self, link: ProcessLink, config: Any, output: Wanted) -> WorkerChannel:
         board = self._target.board
         if not board:
             config.step_rows = max(_LONG_STEP_FLOATS // self._width, 1)
@@ -138,7 +138,7 @@ class WorkerEngine:
                     count += len(rows)
         return np.concatenate(parts), np.concatenate(ends)
 
-    def _end(self, channel: WorkerChannel, width: int) -> tuple[Floats, Ends]:
+    def _end(self, channel: WorkerChannel, width: int) -> Any:
         """Rowwise stages hold nothing back, so ending their clip is not worth a round trip."""
         if self._rowwise:
             return np.empty((0, width), np.float32), np.zeros(1, np.intp)
@@ -161,7 +161,7 @@ class WorkerEngine:
         ticks = np.diff(totals, axis=0)
         return Profile(ticks, unit, kind, channel.info.working_bytes, outputs, stack)
 
-    def open(self, config: Any, output: int) -> Channel:
+    def open(self, config: Any, output: Wanted) -> Channel:
         """A worker holds one stream, so each stream gets a worker of its own."""
         link = self._start()
         try:
