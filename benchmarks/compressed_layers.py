@@ -37,7 +37,7 @@ def main() -> None:
         costs[f"{inputs} x {outputs}"] = times_of(models, X)
         if inputs > 256:
             continue
-        if "avx2" in msense.simd_levels():
+        if "avx512" in msense.simd_levels():
             with msense.use_simd("avx2"):
                 costs["AVX2"] = times_of(models, X)
         for target in ("aarch64", "hexagon", "cortex-m4"):
