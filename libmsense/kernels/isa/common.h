@@ -5,8 +5,12 @@
 #include "kernels/kernels.h"
 
 /* Kernels pass constants to these functions and unroll the loops over them, which puts arrays of
- * vectors in registers. */
+ * vectors in registers. Without optimisation, the copies would only make the build slow. */
+#if defined(__OPTIMIZE__)
 #define INLINE static inline __attribute__((always_inline, unused))
+#else
+#define INLINE static inline __attribute__((unused))
+#endif
 #define PRAGMA(...) _Pragma(#__VA_ARGS__)
 #define NO_UNROLL PRAGMA(GCC unroll 1)
 
