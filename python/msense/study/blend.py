@@ -86,13 +86,16 @@ class Blend(WholeModelClassifier):
     takes_views: ClassVar[bool] = True  # clips may come as an array of objects
 
     @property
+    def _everyone(self) -> dict[str, Any]:
+        return {**self.members, **(self.reserves or {})}
+
+    @property
     def most_copies(self) -> int:
         """Of its examples, that any member adds by augmentation."""
-        everyone = [*self.members.values(), *(self.reserves or {}).values()]
-        return max((getattr(member, "copies", 0) for member in everyone), default=0)
+        return max((getattr(member, "copies", 0) for member in self._everyone.values()), default=0)
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        everyone = {**self.members, **(self.reserves or {})}
+        everyone = self._everyone
         if not self.members or len(everyone) < len(self.members) + len(self.reserves or {}):
             raise ValueError("members must name at least one pipeline, and reserves other ones")
         for name, member in everyone.items():
