@@ -3,7 +3,6 @@
 python -m benchmarks.opencl
 """
 
-import time
 import timeit
 
 import numpy as np
@@ -17,10 +16,7 @@ from msense.offloading.opencl import device_name
 
 
 def _least_us(model: msense.Model, X: np.ndarray) -> float:
-    """Of CPU time, in all threads."""
-    return 1e6 * min(
-        timeit.repeat(lambda: model.run(X), timer=time.process_time, number=1, repeat=30)
-    )
+    return 1e6 * min(timeit.repeat(lambda: model.run(X), number=1, repeat=30))
 
 
 def main() -> None:
